@@ -198,3 +198,12 @@ struct horizon pmu_horizon(const struct pmu *pmu)
     }
     return (struct horizon){interrupt_at, earlier(look_at, interrupt_at)};
 }
+
+bool pmu_at_rest(const struct pmu *pmu)
+{
+    uint64_t armed = pmu->running;
+
+    for (unsigned context = 0; context < CONTEXT_COUNT; context++)
+        armed |= pmu->armed[context];
+    return !armed && !pmu->in_flight_count && deviate_next_look(pmu) == NEVER;
+}

@@ -41,6 +41,7 @@ static void set_edx_eax(struct vcpu *vcpu, uint64_t value)
     vcpu->cpu.env->regs[RDX] = value >> 32;
 }
 
+/* QEMU ends the block here, and goes back to its main loop. */
 static void on_wrmsr(unsigned vcpu_index, void *site)
 {
     struct vcpu *vcpu = begin(vcpu_index, site, SVM_EXIT_MSR, 1, HOST_PC());
@@ -48,7 +49,8 @@ static void on_wrmsr(unsigned vcpu_index, void *site)
 
     if (pmu_write_msr(&vcpu->pmu, (uint32_t)regs[RCX], regs[RDX] << 32 | (uint32_t)regs[RAX]) == ACCESS_GP)
         qemu_raise_gp(&vcpu->cpu, HOST_PC());
-    vcpu_replan(vcpu);
+    if (!vcpu_choose_pace(vcpu))
+        vcpu_replan(vcpu);
 }
 
 static struct vcpu *read_msr(unsigned vcpu_index, void *site, uintptr_t host_pc)
@@ -63,9 +65,20 @@ static struct vcpu *read_msr(unsigned vcpu_index, void *site, uintptr_t host_pc)
     return vcpu;
 }
 
+static void finish_rdmsr(struct vcpu *vcpu, void *site, uintptr_t host_pc)
+{
+    if (!vcpu->has_result)
+        return;
+    set_edx_eax(vcpu, vcpu->result);
+    vcpu_skip_instruction(vcpu, size_of(site), host_pc);
+}
+
 static void on_rdmsr(unsigned vcpu_index, void *site)
 {
-    read_msr(vcpu_index, site, HOST_PC());
+    struct vcpu *vcpu = read_msr(vcpu_index, site, HOST_PC());
+
+    if (vcpu_must_wake(vcpu))
+        finish_rdmsr(vcpu, site, HOST_PC());
 }
 
 /* After a helper, generated code loads every register anew from `env`. */
@@ -81,12 +94,7 @@ static void after_rdmsr(unsigned vcpu_index, void *unused)
 /* There is no next instruction in this block to hang a callback on. */
 static void on_final_rdmsr(unsigned vcpu_index, void *site)
 {
-    struct vcpu *vcpu = read_msr(vcpu_index, site, HOST_PC());
-
-    if (!vcpu->has_result)
-        return;
-    set_edx_eax(vcpu, vcpu->result);
-    vcpu_skip_instruction(vcpu, size_of(site), HOST_PC());
+    finish_rdmsr(read_msr(vcpu_index, site, HOST_PC()), site, HOST_PC());
 }
 
 static void on_rdpmc(unsigned vcpu_index, void *site)
@@ -166,6 +174,8 @@ static qemu_exec_callback *privileged_callback(const struct block *block, unsign
 
     switch (opcode) {
     case OPCODE_WRMSR:
+        if (index + 1 < block->length)
+            QEMU_REFUSE("this QEMU does not end a block at WRMSR, as Debian's does");
         return on_wrmsr;
     case OPCODE_RDMSR:
         return index + 1 < certain_length ? on_rdmsr : on_final_rdmsr;

@@ -24,6 +24,7 @@ enum {
 #define HFLAGS_CPL 3U
 #define HFLAGS_CS64 (1U << 15)
 #define HFLAGS_GUEST (1U << 21)
+#define HFLAGS_RESTING (1U << 30) /* ours: QEMU gives it no meaning, but translates anew for each value */
 #define HFLAGS2_NMI_BLOCKED (1U << 2)
 
 enum svm_exit {

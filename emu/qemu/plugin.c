@@ -31,10 +31,9 @@ static enum opcode classify(const struct vcpu *vcpu, const struct qemu_plugin_in
 /* QEMU translates anew for each ring and for guest mode, so a block's context is known here. */
 static unsigned context_of(const struct vcpu *vcpu, const struct qemu_plugin_insn *last)
 {
-    uint32_t hflags = vcpu->cpu.env->hflags;
     bool near_page_end = qemu_plugin_insn_vaddr(last) % PAGE_BYTES > PAGE_BYTES - MAX_INSTRUCTION_BYTES;
 
-    return (hflags & HFLAGS_CPL ? CONTEXT_USER : 0) | (hflags & HFLAGS_GUEST ? CONTEXT_GUEST : 0) |
+    return vcpu_context(vcpu) |
            (near_page_end && qemu_may_overstate_blocks() ? CONTEXT_UNVERIFIED : 0);
 }
 
@@ -67,7 +66,8 @@ static void on_translation(uint64_t id, struct qemu_plugin_tb *tb)
         block->offsets[i] = (uint16_t)(qemu_plugin_insn_vaddr(insn) - start);
         instructions_instrument(vcpu, tb, block, i, classify(vcpu, insn));
     }
-    qemu_plugin_register_vcpu_tb_exec_cb(
+    if (!vcpu_resting(vcpu))
+        qemu_plugin_register_vcpu_tb_exec_cb(
         tb, block->last == OPCODE_REP_STRING ? vcpu_enter_rep_block : vcpu_enter_block,
         QEMU_PLUGIN_CB_NO_REGS, block);
 }

@@ -79,6 +79,28 @@ static void doubt(struct vcpu *vcpu, uint64_t eip)
     vcpu->look_at = 0;
 }
 
+bool vcpu_choose_pace(struct vcpu *vcpu)
+{
+    /* The stats count every instruction. */
+    bool rests = pmu_at_rest(&vcpu->pmu) && !vcpu->pmu.settings->stats_path;
+
+    if (rests == vcpu_resting(vcpu))
+        return rests;
+    vcpu->cpu.env->hflags ^= HFLAGS_RESTING;
+    vcpu->block = NULL;
+    vcpu->has_doubtful = false;
+    vcpu->look_at = 0;
+    return rests;
+}
+
+static void set_context(struct vcpu *vcpu, unsigned context)
+{
+    if (vcpu->context == context)
+        return;
+    vcpu->context = context;
+    pmu_set_context(&vcpu->pmu, context);
+}
+
 /* A final REP is never on the clock while its block runs. */
 static unsigned counted_length(const struct block *block)
 {
@@ -125,6 +147,7 @@ static void interrupt_taken(struct vcpu *vcpu, bool is_nmi)
     settle_doubt(vcpu);
     pmu_advance(&vcpu->pmu, vcpu->clock, vcpu->branches);
     pmu_interrupt_taken(&vcpu->pmu, is_nmi);
+    vcpu_choose_pace(vcpu);
 }
 
 /* The instruction at EIP has faulted, except that INT n retires by way of an exception. */
@@ -200,11 +223,8 @@ __attribute__((noinline)) static void enter_slowly(struct vcpu *vcpu, struct blo
     vcpu->look_at = 0;
     settle_doubt(vcpu);
     pmu_advance(&vcpu->pmu, vcpu->clock, vcpu->branches);
-    if (vcpu->context != block->context) {
-        vcpu->context = block->context;
-        pmu_set_context(&vcpu->pmu, vcpu->context);
-    }
-    if (pmu_service(&vcpu->pmu))
+    set_context(vcpu, block->context);
+    if (pmu_service(&vcpu->pmu) || vcpu_choose_pace(vcpu))
         qemu_restart_block(&vcpu->cpu, 0);
 
     struct horizon horizon = pmu_horizon(&vcpu->pmu);
@@ -241,6 +261,12 @@ void vcpu_sync(struct vcpu *vcpu, unsigned index)
 {
     const struct block *block = vcpu->block;
 
+    if (vcpu_resting(vcpu)) {
+        /* The clock has only the instructions that reach the model. */
+        pmu_advance(&vcpu->pmu, vcpu->clock++, vcpu->branches);
+        set_context(vcpu, vcpu_context(vcpu));
+        return;
+    }
     pmu_advance(&vcpu->pmu, vcpu->clock - (counted_length(block) - index), vcpu->branches - block->branches);
 }
 
@@ -253,5 +279,6 @@ noreturn void vcpu_skip_instruction(struct vcpu *vcpu, unsigned size, uintptr_t 
 {
     qemu_unwind(&vcpu->cpu, host_pc);
     vcpu->cpu.env->eip += size;
+    vcpu_choose_pace(vcpu);
     qemu_restart_block(&vcpu->cpu, 0);
 }

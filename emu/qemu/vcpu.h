@@ -1,6 +1,7 @@
 /*
  * One emulated CPU: its clock of retired instructions, and its PMU. A block is added to the clock when it is
- * entered, and what it did not run is taken off again. Only the CPU's own thread may call.
+ * entered, and what it did not run is taken off again. While the PMU is at rest the CPU runs other
+ * translations, which have no callback on entry. Only the CPU's own thread may call.
  */
 #ifndef EMU_QEMU_VCPU_H
 #define EMU_QEMU_VCPU_H
@@ -69,6 +70,30 @@ void vcpu_sync(struct vcpu *vcpu, unsigned index);
 
 /* After a call to the PMU, which may have moved its horizon. */
 void vcpu_replan(struct vcpu *vcpu);
+
+static inline bool vcpu_resting(const struct vcpu *vcpu)
+{
+    return vcpu->cpu.env->hflags & HFLAGS_RESTING;
+}
+
+/* The rest of this block would run unwatched although the PMU needs the clock. */
+static inline bool vcpu_must_wake(const struct vcpu *vcpu)
+{
+    return vcpu_resting(vcpu) && !pmu_at_rest(&vcpu->pmu);
+}
+
+/*
+ * Starts or ends a rest, and tells whether the CPU now rests. QEMU's main loop must look up the next block:
+ * one that jumped there directly would be chained for good to a translation of the other kind.
+ */
+bool vcpu_choose_pace(struct vcpu *vcpu);
+
+static inline unsigned vcpu_context(const struct vcpu *vcpu)
+{
+    uint32_t hflags = vcpu->cpu.env->hflags;
+
+    return (hflags & HFLAGS_CPL ? CONTEXT_USER : 0) | (hflags & HFLAGS_GUEST ? CONTEXT_GUEST : 0);
+}
 
 /* Ends the block with the instruction about to run counted but left out, and goes on after it. */
 noreturn void vcpu_skip_instruction(struct vcpu *vcpu, unsigned size, uintptr_t host_pc);
