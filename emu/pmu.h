@@ -36,7 +36,8 @@ void pmu_set_context(struct pmu *pmu, unsigned context);
 
 struct horizon pmu_horizon(const struct pmu *pmu);
 
-/* Nothing counts in any context and nothing is due, so time may stand still until the next of the calls below. */
+/* Nothing counts in any context and nothing is due, so time may stand still until the next of the calls
+ * below. */
 bool pmu_at_rest(const struct pmu *pmu);
 
 /* Call between instructions. Sends the interrupts that are due, and tells whether there was one. */

@@ -24,7 +24,8 @@ $(CORE_TESTS:%=$(BUILD)/tests/%): $(BUILD)/tests/%: $(BUILD)/core-tests/tests/un
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $(filter %.o,$^) -Wl,--gc-sections,--start-group $(filter %.a,$^) -Wl,--end-group -lcmocka -o $@
 
-$(BUILD)/tests/access_test: $(BUILD)/core-tests/arch/x86/pmu/access.o
+# The stepper counts instructions, so these have none of the sanitizers'.
+$(BUILD)/tests/access_test: $(BUILD)/core-tests/arch/x86/pmu/access.o $(BUILD)/core/arch/x86/access.o
 
 SCRIPT_FUZZ_SOURCES := tests/fuzz/script_fuzz.c src/run/windows.c arch/x86/pmu/names.c arch/x86/pmu/pmu.c \
                        $(wildcard src/script/*.c src/lib/*.c arch/x86/emit/*.c)

@@ -33,8 +33,7 @@ static unsigned context_of(const struct vcpu *vcpu, const struct qemu_plugin_ins
 {
     bool near_page_end = qemu_plugin_insn_vaddr(last) % PAGE_BYTES > PAGE_BYTES - MAX_INSTRUCTION_BYTES;
 
-    return vcpu_context(vcpu) |
-           (near_page_end && qemu_may_overstate_blocks() ? CONTEXT_UNVERIFIED : 0);
+    return vcpu_context(vcpu) | (near_page_end && qemu_may_overstate_blocks() ? CONTEXT_UNVERIFIED : 0);
 }
 
 static struct block *new_block(struct vcpu *vcpu, const struct qemu_plugin_tb *tb)
@@ -68,8 +67,8 @@ static void on_translation(uint64_t id, struct qemu_plugin_tb *tb)
     }
     if (!vcpu_resting(vcpu))
         qemu_plugin_register_vcpu_tb_exec_cb(
-        tb, block->last == OPCODE_REP_STRING ? vcpu_enter_rep_block : vcpu_enter_block,
-        QEMU_PLUGIN_CB_NO_REGS, block);
+            tb, block->last == OPCODE_REP_STRING ? vcpu_enter_rep_block : vcpu_enter_block,
+            QEMU_PLUGIN_CB_NO_REGS, block);
 }
 
 static void on_flush(uint64_t id)

@@ -9,68 +9,66 @@
 /* An entry's vector, delivery mode and mask. */
 #define LVT_KEPT_BITS (HAL_LVT_MASKED | 0x7FFU)
 
-static void note_present_state(struct ledger *ledger)
-{
-    struct ledger_sets *sets = &ledger->sets;
-    uint64_t live = sets->running & sets->interrupting;
-    sets->ran |= sets->running;
-    sets->need_not_interrupt |= sets->running & ~live;
-    if (ledger_blocked(ledger)) {
-        sets->may_interrupt_masked |= live;
-        sets->need_not_interrupt |= live;
-    } else {
-        sets->may_interrupt |= live;
-    }
-}
-
-void known_not_wrapped(struct ledger *ledger, uint64_t counters)
-{
-    struct ledger_sets *sets = &ledger->sets;
-    sets->may_interrupt &= ~counters;
-    sets->may_interrupt_masked &= ~counters;
-    sets->need_not_interrupt &= ~counters;
-    sets->saw_unmask &= ~counters;
-    note_present_state(ledger);
-}
-
-/* An interrupt in flight may be dropped by any change to its counter, so none is owed after one. */
-static void release_debt(struct ledger *ledger, uint64_t counters)
-{
-    ledger->sets.need_not_interrupt |= counters & ledger->sets.ran;
-    ledger->sets.owed &= ~counters;
-}
-
 static void put(uint64_t *set, uint64_t bit, bool member)
 {
     *set = member ? *set | bit : *set & ~bit;
 }
 
-static void reconsider(struct ledger *ledger, uint64_t counters)
+static void note_running(const struct ledger *ledger, struct ledger_counter *known)
+{
+    unsigned present = !known->config.interrupt ? NEED_NOT_INTERRUPT
+                       : ledger_blocked(ledger) ? MAY_INTERRUPT_MASKED | NEED_NOT_INTERRUPT
+                                                : MAY_INTERRUPT;
+    if (known->config.event != PMU_INSTRUCTIONS && known->config.event != PMU_BRANCHES)
+        present |= UNSTEADY;
+    known->present = (uint8_t)present;
+    known->history |= known->present;
+}
+
+/* A counter that runs on from exactly 0 may overflow only now. That allows an NMI, if none is left. */
+APART static void run_on_from_zero(struct ledger *ledger, struct ledger_counter *known)
 {
     struct ledger_sets *sets = &ledger->sets;
-    pmu_reg global = ledger->pmu->shared[ROLE_GLOBAL_CONTROL];
-    uint64_t enabled = global ? ledger->state.registers[global] : ~0ULL;
-    for (uint64_t set = counters; set;) {
-        unsigned counter = take_bit(&set);
-        uint64_t bit = BIT(counter);
-        struct pmu_config config = ledger->counters[counter].config;
-        put(&sets->running, bit, config.enabled && config.rings && enabled & bit);
-        put(&sets->enabled, bit, config.enabled);
-        put(&sets->interrupting, bit, config.interrupt);
-        put(&sets->in_kernel, bit, config.rings & PMU_KERNEL);
-        if (config.event != PMU_INSTRUCTIONS && config.event != PMU_BRANCHES)
-            sets->unbounded |= sets->running & bit;
+    sets->status_maybe |= known->bit;
+    if (!known->config.interrupt || !(known->dry || sets->put_by & known->bit))
+        return;
+    known->dry = false;
+    sets->put_by &= ~known->bit;
+    allow_nmi(ledger);
+}
+
+/* An interrupt in flight may be dropped by any change to its counter, so none is owed after one. */
+static void reconsider(struct ledger *ledger, struct ledger_counter *known)
+{
+    struct ledger_sets *sets = &ledger->sets;
+    uint64_t bit = known->bit;
+    sets->owed &= ~bit;
+    if (sets->ran & bit)
+        known->history |= NEED_NOT_INTERRUPT;
+    if (!known->config.enabled || !known->config.rings || !(ledger->gate & bit)) {
+        known->present = 0;
+        sets->running &= ~bit;
+        sets->exposed &= ~bit;
+        return;
     }
-    /* A counter that runs on from exactly 0 may overflow only now. That allows an NMI, if none is left. */
-    uint64_t pending = sets->running & sets->at_zero & counters;
-    sets->status_maybe |= pending;
-    for (uint64_t set = pending & sets->interrupting & (sets->dry | sets->put_by); set;) {
-        uint64_t bit = BIT(take_bit(&set));
-        sets->dry &= ~bit;
-        sets->put_by &= ~bit;
-        allow_nmi(ledger);
+    note_running(ledger, known);
+    sets->running |= bit;
+    sets->ran |= bit;
+    put(&sets->exposed, bit, known->config.rings & PMU_KERNEL);
+    if (UNLIKELY(sets->at_zero & bit))
+        run_on_from_zero(ledger, known);
+}
+
+static void reprogram(struct ledger *ledger, unsigned counter)
+{
+    struct ledger_counter *known = &ledger->counters[counter];
+    known->config = pmu_decode(ledger->pmu, counter, ledger->state.registers);
+    put(&ledger->sets.enabled, known->bit, known->config.enabled);
+    if (UNLIKELY(known->period)) {
+        ledger->sets.owed &= ~known->bit;
+        watch_sampling(ledger, counter);
     }
-    note_present_state(ledger);
+    reconsider(ledger, known);
 }
 
 static uint64_t fields_changed(const struct ledger *ledger, uint64_t difference)
@@ -84,69 +82,69 @@ static uint64_t fields_changed(const struct ledger *ledger, uint64_t difference)
     return changed;
 }
 
-static void decode_again(struct ledger *ledger, uint64_t counters)
+/* A register that controls several counters. */
+APART static void judge_shared_write(struct ledger *ledger, pmu_reg reg, uint64_t value)
 {
-    while (counters) {
-        unsigned counter = take_bit(&counters);
-        ledger->counters[counter].config = pmu_decode(ledger->pmu, counter, ledger->state.registers);
-        if (ledger->counters[counter].period)
-            watch_sampling(ledger, counter);
+    const struct pmu *pmu = ledger->pmu;
+    enum pmu_role role = pmu->registers[reg].role;
+    uint64_t difference = ledger->state.registers[reg] ^ value;
+    ledger->state.registers[reg] = value;
+    if (role == ROLE_GLOBAL_CONTROL) {
+        ledger->gate = value;
+        for (uint64_t set = difference & pmu->usable; set;)
+            reconsider(ledger, &ledger->counters[take_bit(&set)]);
+    } else if (role == ROLE_DEBUG_CONTROL) {
+        ledger->freezing |= (value & DEBUGCTL_FREEZE_ON_PMI) != 0;
+    } else if (difference && (role == ROLE_FIXED_CONTROL || role == ROLE_ESCR)) {
+        for (uint64_t set = role == ROLE_ESCR ? pmu->usable : fields_changed(ledger, difference); set;)
+            reprogram(ledger, take_bit(&set));
     }
-}
-
-static pmu_reg primary(const struct pmu *pmu, pmu_reg reg)
-{
-    const struct pmu_register *r = &pmu->registers[reg];
-    return r->alias ? pmu->counters[r->counter].control : reg;
 }
 
 void judge_control_write(struct ledger *ledger, pmu_reg reg, uint64_t value)
 {
     const struct pmu *pmu = ledger->pmu;
     const struct pmu_register *r = &pmu->registers[reg];
-    uint64_t *kept = &ledger->state.registers[primary(pmu, reg)];
-    uint64_t difference = *kept ^ value;
-    uint64_t changed = 0;
-    *kept = value;
-
-    if (r->role == ROLE_SELECTOR) {
-        changed = BIT(r->counter);
-        if (pmu->netburst)
-            (value & CCCR_OVF ? judge_status_set : judge_status_clear)(ledger, changed);
-    } else if (r->role == ROLE_FIXED_CONTROL) {
-        changed = fields_changed(ledger, difference);
-    } else if (r->role == ROLE_GLOBAL_CONTROL) {
-        changed = difference;
-    } else if (r->role == ROLE_ESCR) {
-        changed = difference ? pmu->usable : 0;
-    } else if (r->role == ROLE_DEBUG_CONTROL) {
-        ledger->freezing |= (value & DEBUGCTL_FREEZE_ON_PMI) != 0;
+    if (r->role != ROLE_SELECTOR) {
+        judge_shared_write(ledger, reg, value);
+        return;
     }
-    changed &= pmu->usable;
-    release_debt(ledger, changed);
-    if (r->role != ROLE_GLOBAL_CONTROL)
-        decode_again(ledger, changed);
-    reconsider(ledger, changed);
+    ledger->state.registers[pmu_primary(pmu, reg)] = value;
+    if (UNLIKELY(pmu->netburst))
+        (value & CCCR_OVF ? judge_status_set : judge_status_clear)(ledger, BIT(r->counter));
+    if (LIKELY(pmu->usable & ledger->counters[r->counter].bit))
+        reprogram(ledger, r->counter);
+}
+
+COLD static void judge_other_value(struct ledger *ledger, pmu_reg reg, uint64_t written, uint64_t value)
+{
+    const struct pmu *pmu = ledger->pmu;
+    /* Before version 4, freezing works by clearing the global control. */
+    bool frozen = ledger->freezing && pmu->registers[reg].role == ROLE_GLOBAL_CONTROL;
+    if (pmu_is_ours(pmu, reg) && !frozen && (value ^ written) & pmu_kept_bits(pmu, reg))
+        ledger_accuse(ledger, FOUND_READBACK, pmu->registers[reg].counter, "0x%lx", written, "0x%lx", value);
 }
 
 void judge_control_read(struct ledger *ledger, pmu_reg reg, uint64_t value)
 {
-    const struct pmu *pmu = ledger->pmu;
-    const struct pmu_register *r = &pmu->registers[reg];
-    uint64_t written = ledger->state.registers[primary(pmu, reg)];
-    bool ours = r->counter == PMU_NO_COUNTER || pmu->usable & BIT(r->counter);
-    /* Before version 4, freezing works by clearing the global control. */
-    bool frozen = ledger->freezing && r->role == ROLE_GLOBAL_CONTROL;
-    if (value != written && ours && !frozen && (value ^ written) & pmu_kept_bits(pmu, reg))
-        ledger_accuse(ledger,
-                      ledger_finding(ledger, FOUND_READBACK, r->counter, "0x%lx", written, "0x%lx", value));
+    uint64_t written = ledger->state.registers[pmu_primary(ledger->pmu, reg)];
+    if (value != written)
+        judge_other_value(ledger, reg, written, value);
+}
+
+static void add_history(struct ledger *ledger, uint64_t counters, uint8_t history)
+{
+    while (counters)
+        ledger->counters[take_bit(&counters)].history |= history;
 }
 
 static void set_lvt(struct ledger *ledger, uint32_t value)
 {
     ledger->lvt = value;
-    release_debt(ledger, ~0ULL);
-    note_present_state(ledger);
+    ledger->sets.owed = 0;
+    add_history(ledger, ledger->sets.ran, NEED_NOT_INTERRUPT);
+    for (uint64_t set = ledger->sets.running; set;)
+        note_running(ledger, &ledger->counters[take_bit(&set)]);
 }
 
 void judge_lvt_write(struct ledger *ledger, uint32_t value)
@@ -160,28 +158,35 @@ void judge_lvt_write(struct ledger *ledger, uint32_t value)
     ledger->held = 0;
     /* NetBurst, and Haswell (Linux list, March 2013), raise an overflow again if it is still flagged. */
     if (ledger->pmu->netburst || pmu_has(ledger->pmu, PMU_GLOBAL)) {
-        sets->saw_unmask |= sets->ran;
+        add_history(ledger, sets->ran, SAW_UNMASK);
         if ((sets->status_set | sets->status_maybe) && pmu_has(ledger->pmu, PMU_AUTO_MASK))
             allow_nmi(ledger);
     }
 }
 
-void judge_lvt_read(struct ledger *ledger, uint32_t value)
+static bool pmi_is_possible(const struct ledger *ledger)
 {
-    const struct ledger_sets *sets = &ledger->sets;
-    value &= LVT_KEPT_BITS;
-    if (value == ledger->lvt)
-        return;
-    bool pmi_possible = ledger->explained || ledger_allowance(ledger) || ledger->held ||
-                        sets->may_interrupt | sets->may_interrupt_masked;
+    bool possible = ledger->explained || ledger_allowance(ledger) || ledger->held;
+    for (uint64_t set = ledger->sets.ran; set && !possible;)
+        possible = ledger->counters[take_bit(&set)].history & (MAY_INTERRUPT | MAY_INTERRUPT_MASKED);
+    return possible;
+}
+
+APART static void judge_lvt_change(struct ledger *ledger, uint32_t value)
+{
     bool masked_itself = value == (ledger->lvt | HAL_LVT_MASKED) && pmu_has(ledger->pmu, PMU_AUTO_MASK);
-    if (!masked_itself || !pmi_possible)
-        ledger_accuse(ledger, ledger_finding(ledger, FOUND_LVTPC, PMU_NO_COUNTER, "0x%lx", ledger->lvt,
-                                             "0x%lx", value));
+    if (!masked_itself || !pmi_is_possible(ledger))
+        ledger_accuse(ledger, FOUND_LVTPC, PMU_NO_COUNTER, "0x%lx", ledger->lvt, "0x%lx", value);
     set_lvt(ledger, value);
 }
 
-void watch_sampling(struct ledger *ledger, unsigned counter)
+void judge_lvt_read(struct ledger *ledger, uint32_t value)
+{
+    if ((value & LVT_KEPT_BITS) != ledger->lvt)
+        judge_lvt_change(ledger, value & LVT_KEPT_BITS);
+}
+
+APART void watch_sampling(struct ledger *ledger, unsigned counter)
 {
     struct ledger_counter *known = &ledger->counters[counter];
     int64_t value = pmu_signed(ledger->pmu, counter, known->value);
@@ -189,11 +194,10 @@ void watch_sampling(struct ledger *ledger, unsigned counter)
     if (!known->config.enabled || !known->config.interrupt || ledger->sets.owed & BIT(counter))
         return;
     bool too_far = value < 0 ? to_go > known->period : (uint64_t)value > known->period + LATE_EVENTS;
-    if (!too_far && !(ledger->sets.dry & BIT(counter)))
+    if (!too_far && !known->dry)
         return;
-    ledger_accuse(ledger, ledger_finding(ledger, FOUND_QUIET, counter, "a sample within %lu events",
-                                         known->period, "%lu events to go",
-                                         to_go ? to_go : ledger->pmu->counters[counter].mask + 1));
+    ledger_accuse(ledger, FOUND_QUIET, counter, "a sample within %lu events", known->period,
+                  "%lu events to go", to_go ? to_go : ledger->pmu->counters[counter].mask + 1);
     known->period = 0;
 }
 
@@ -201,8 +205,7 @@ void judge_promise(struct ledger *ledger, const struct record *record)
 {
     unsigned counter = record->reg;
     if (record->kind == REC_START && ledger->sets.started & BIT(counter))
-        ledger_accuse(ledger, ledger_finding(ledger, FOUND_DOUBLE_START, counter, "a stop before the start",
-                                             0, "a second start", 0));
+        ledger_accuse(ledger, FOUND_DOUBLE_START, counter, "a stop before the start", 0, "a second start", 0);
     ledger->counters[counter].period = record->kind == REC_START ? record->value : 0;
     if (record->kind != REC_THROTTLE)
         put(&ledger->sets.started, BIT(counter), record->kind == REC_START);

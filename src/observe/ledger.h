@@ -9,10 +9,6 @@
 #include "src/observe/finding.h"
 #include "src/observe/probe.h"
 
-enum {
-    LEDGER_TRACE = 128
-};
-
 struct ledger_totals {
     uint64_t overflows, nmis, sent;
     uint64_t stray, lost;
@@ -23,32 +19,48 @@ struct ledger_totals {
     uint64_t stuck;    /* status bits that came back after a short period */
 };
 
+/* What has been so at some time since a counter's last sighting. */
+enum ledger_history {
+    MAY_INTERRUPT = 1,
+    MAY_INTERRUPT_MASKED = 2, /* it would have, but for LVTPC */
+    NEED_NOT_INTERRUPT = 4,
+    SAW_UNMASK = 8,
+    UNSTEADY = 16, /* it counted an event that recorded work does not bound */
+    WRITTEN = 32,
+    CREDITED = 64, /* its wrap is known from the status */
+    CLEARED = 128, /* its status bit was cleared, perhaps after a wrap */
+};
+
 /* What is known of a counter since it was last read or written: its last sighting. */
 struct ledger_counter {
-    uint64_t value, tsc;
+    _Alignas(128) uint64_t value;
+    uint64_t tsc;
     uint64_t least, most; /* events of recorded work */
     uint64_t work;        /* ledger.work at the sighting */
     uint32_t accesses;    /* and ledger.accesses */
-    uint64_t period;      /* that the driver has promised */
+    uint8_t history;
+    uint8_t present; /* the history that its present state makes: 0 unless it runs */
+    bool dry;        /* too far from a wrap that would interrupt */
     struct pmu_config config;
+    uint64_t period; /* that the driver has promised */
+    uint64_t bit, mask;
+    uint64_t near; /* so many events are never a jump */
 };
 
 /* Each is a set of counters. */
 struct ledger_sets {
-    uint64_t enabled, running, interrupting, in_kernel;
+    uint64_t enabled, running;
+    uint64_t exposed; /* running in ring 0, where it counts the image's own code */
     /* Since the last sighting: */
-    uint64_t ran, unbounded, written;
-    uint64_t credited; /* its wrap is known from the status */
-    uint64_t cleared;  /* its status bit was cleared, perhaps after a wrap */
-    uint64_t may_interrupt, may_interrupt_masked, need_not_interrupt, saw_unmask;
+    uint64_t ran, unbounded;
     /* Until something changes it: */
     uint64_t at_zero; /* it wrapped to exactly 0, and some PMUs interrupt only on the next event */
     uint64_t put_by;  /* of those, the stopped ones whose allowance returns when they start */
     uint64_t short_period, may_stick;
     uint64_t status_set, status_maybe;
-    uint64_t owed;         /* its NMI must come */
-    uint64_t unconfirmed;  /* it was overwritten when it may have wrapped */
-    uint64_t started, dry; /* by the driver; and too far from a wrap that would interrupt */
+    uint64_t owed;        /* its NMI must come */
+    uint64_t unconfirmed; /* it was overwritten when it may have wrapped */
+    uint64_t started;     /* by the driver */
 };
 
 struct ledger {
@@ -67,13 +79,13 @@ struct ledger {
     bool sent_owed;
 
     uint32_t lvt;
-    uint32_t accesses;
-    uint64_t work; /* recorded instructions, in any ring */
-    uint64_t now, nmi_rip;
+    uint32_t accesses; /* records judged, the present one included */
+    uint32_t resumed;  /* the one among them that was under way when the last NMI came */
+    uint64_t work;     /* recorded instructions, in any ring */
+    uint64_t nmi_rip;
     uint8_t last_overflow;
-    bool gathering;   /* between an NMI's start and the end of its evidence */
-    bool explained;   /* the NMI in progress */
-    bool interrupted; /* the next record of the main line was under way when an NMI came */
+    bool gathering; /* between an NMI's start and the end of its evidence */
+    bool explained; /* the NMI in progress */
 
     /* Of this trial: */
     bool unsure;   /* judge nothing */
@@ -85,11 +97,9 @@ struct ledger {
     struct ledger_sets sets;
     struct ledger_counter counters[PMU_COUNTERS];
     struct pmu_state state; /* the control registers */
+    uint64_t gate;          /* the counters that the global control lets run, or all */
 
     struct record *record; /* the one being judged */
-    bool frozen;
-    uint32_t traced;
-    struct record trace[LEDGER_TRACE];
 };
 
 /* Starts again from a clean PMU. NMIs that are still on their way stay accounted for. */
@@ -102,6 +112,9 @@ void ledger_judge(struct ledger *ledger, struct probe *probe);
 void ledger_overdue(struct ledger *ledger);
 
 void ledger_end_trial(struct ledger *ledger);
+
+/* After a storm, no NMI that is still to come is accounted for. */
+void ledger_cancel_allowances(struct ledger *ledger);
 
 static inline unsigned ledger_allowance(const struct ledger *ledger)
 {
@@ -124,6 +137,14 @@ static inline bool ledger_expecting(const struct ledger *ledger)
 static inline bool ledger_unreported(const struct ledger *ledger)
 {
     return ledger->flagged != ledger->acknowledged || ledger->anonymous != ledger->anonymous_settled;
+}
+
+/* False only if none of the last three is true. */
+static inline bool ledger_may_wait(const struct ledger *ledger)
+{
+    return ledger->sets.owed | ledger->sets.unconfirmed | ledger->sent_owed | ledger->unmatched |
+           ledger->sent_ahead | (ledger->flagged ^ ledger->acknowledged) |
+           (ledger->anonymous ^ ledger->anonymous_settled);
 }
 
 /* The PMU cannot raise an NMI. */

@@ -11,52 +11,52 @@ void allow_nmi(struct ledger *ledger)
 }
 
 /* False if the counter ran without its interrupt bit all the while. */
-static bool allow_for_wrap(struct ledger *ledger, uint64_t bit)
+static bool allow_for_wrap(struct ledger *ledger, const struct ledger_counter *known)
 {
-    const struct ledger_sets *sets = &ledger->sets;
-    if (sets->may_interrupt & bit)
+    if (LIKELY(known->history & MAY_INTERRUPT))
         ledger->young++;
-    else if (sets->may_interrupt_masked & bit)
+    else if (known->history & MAY_INTERRUPT_MASKED)
         allow_nmi(ledger);
     else
         return false;
-    if (sets->saw_unmask & bit)
+    if (UNLIKELY(known->history & SAW_UNMASK))
         allow_nmi(ledger);
     return true;
 }
 
 void certain_overflow(struct ledger *ledger, unsigned counter, bool at_zero)
 {
+    struct ledger_counter *known = &ledger->counters[counter];
     struct ledger_sets *sets = &ledger->sets;
-    uint64_t bit = BIT(counter);
+    uint64_t bit = known->bit;
     ledger->totals.overflows++;
     ledger->last_overflow = (uint8_t)counter;
     ledger->record->flags |= RECORD_WRAPPED;
     sets->put_by &= ~bit;
-    if (at_zero)
+    if (UNLIKELY(at_zero))
         sets->at_zero |= bit;
-    if (at_zero || sets->cleared & bit)
+    if (UNLIKELY(at_zero || known->history & CLEARED))
         sets->status_maybe |= bit;
     else
         sets->status_set |= bit;
 
-    if (!allow_for_wrap(ledger, bit)) {
-        sets->dry |= bit;
+    if (!allow_for_wrap(ledger, known)) {
+        known->dry = true;
         return;
     }
     ledger->unmatched++;
-    if (!at_zero && sets->running & ~sets->need_not_interrupt & bit)
+    if (!at_zero && known->present && !(known->history & NEED_NOT_INTERRUPT))
         sets->owed |= bit;
 }
 
-void possible_overflow(struct ledger *ledger, unsigned counter)
+APART void possible_overflow(struct ledger *ledger, unsigned counter)
 {
     ledger->sets.status_maybe |= BIT(counter);
-    if (allow_for_wrap(ledger, BIT(counter)))
+    if (allow_for_wrap(ledger, &ledger->counters[counter]))
         ledger->sets.unconfirmed |= BIT(counter);
 }
 
-void confirm_overflow(struct ledger *ledger, unsigned counter)
+APART void confirm_overflow(struct ledger *ledger, unsigned counter)
 {
     ledger->sets.unconfirmed &= ~BIT(counter);
     ledger->totals.overflows++;
@@ -69,7 +69,7 @@ void judge_nmi(struct ledger *ledger, const struct record *record)
 {
     ledger->totals.nmis++;
     ledger->nmi_rip = record->value;
-    ledger->gathering = ledger->interrupted = true;
+    ledger->gathering = true;
     ledger->sets.unbounded |= ledger->sets.running;
 }
 
@@ -91,16 +91,17 @@ void judge_evidence(struct ledger *ledger, uint32_t lvt)
 {
     struct ledger_sets *sets = &ledger->sets;
     unsigned allowance = ledger_allowance(ledger);
-    bool surely_pmi = sets->owed && allowance == count_bits(sets->owed);
-    if (surely_pmi && pmu_has(ledger->pmu, PMU_AUTO_MASK) && !(lvt & HAL_LVT_MASKED))
-        ledger_accuse(ledger, ledger_finding(ledger, FOUND_LVTPC, lowest_bit(sets->owed), "0x%lx",
-                                             lvt | HAL_LVT_MASKED, "0x%lx", lvt));
+    bool stayed_open = pmu_has(ledger->pmu, PMU_AUTO_MASK) && !(lvt & HAL_LVT_MASKED);
+    /* With no allowance but those that are owed, this NMI is surely a PMI. */
+    if (UNLIKELY(stayed_open) && sets->owed && allowance == count_bits(sets->owed))
+        ledger_accuse(ledger, FOUND_LVTPC, lowest_bit(sets->owed), "0x%lx", lvt | HAL_LVT_MASKED, "0x%lx",
+                      lvt);
     ledger->gathering = ledger->sent_owed = false;
     sets->owed = 0;
     ledger->explained = allowance > 0;
     if (!ledger->explained) {
-        ledger_accuse(ledger, ledger_finding(ledger, FOUND_UNEXPLAINED, ledger->last_overflow, "no NMI", 0,
-                                             "an NMI with no cause left", 0));
+        ledger_accuse(ledger, FOUND_UNEXPLAINED, ledger->last_overflow, "no NMI", 0,
+                      "an NMI with no cause left", 0);
         return;
     }
     if (ledger->old)
@@ -124,29 +125,33 @@ void judge_sent(struct ledger *ledger, unsigned flagged, unsigned anonymous)
     ledger->sent_owed |= fresh > 0;
 }
 
-void judge_nmi_end(struct ledger *ledger, const struct record *record)
+/* The handler may have seen a flag that was raised after this NMI's evidence had closed. */
+APART static void judge_acknowledged(struct ledger *ledger, unsigned acknowledged)
 {
-    /* The handler may have seen a flag that was raised after this NMI's evidence had closed. */
-    unsigned acknowledged = (unsigned)record->value;
     bool sent_owed = ledger->sent_owed;
     judge_sent(ledger, acknowledged, ledger->anonymous);
     ledger->sent_owed = sent_owed;
-    if ((int)(acknowledged - ledger->acknowledged) > 0) {
-        ledger->totals.reported += acknowledged - ledger->acknowledged;
-        ledger->acknowledged = acknowledged;
-    }
+    ledger->totals.reported += acknowledged - ledger->acknowledged;
+    ledger->acknowledged = acknowledged;
+}
+
+void judge_nmi_end(struct ledger *ledger, const struct record *record)
+{
+    if (UNLIKELY((int)((unsigned)record->value - ledger->acknowledged) > 0))
+        judge_acknowledged(ledger, (unsigned)record->value);
 
     bool disowned = record->extra == NMI_UNKNOWN || record->extra == NMI_OBSERVED;
     if (ledger->explained && disowned && ledger->anonymous != ledger->anonymous_settled) {
         ledger->anonymous_settled++;
         ledger->totals.reported++;
     } else if (ledger->explained && record->extra == NMI_UNKNOWN && !ledger->sent_ahead) {
-        ledger_accuse(ledger, ledger_finding(ledger, FOUND_UNCLAIMED, ledger->last_overflow,
-                                             "the driver to claim it", 0, "an unknown NMI", 0));
+        ledger_accuse(ledger, FOUND_UNCLAIMED, ledger->last_overflow, "the driver to claim it", 0,
+                      "an unknown NMI", 0);
     }
     if (ledger->sent_ahead > ledger_allowance(ledger))
         ledger->sent_ahead = ledger_allowance(ledger);
     ledger->explained = false;
+    ledger->resumed = ledger->accesses + 1;
 }
 
 void judge_epoch(struct ledger *ledger)
@@ -166,27 +171,30 @@ void judge_epoch(struct ledger *ledger)
         ledger->sent_ahead = ledger->old;
 }
 
-void ledger_overdue(struct ledger *ledger)
+COLD void ledger_overdue(struct ledger *ledger)
 {
     struct ledger_sets *sets = &ledger->sets;
     unsigned unreported =
         ledger->flagged - ledger->acknowledged + ledger->anonymous - ledger->anonymous_settled;
     if (sets->owed) {
         unsigned counter = lowest_bit(sets->owed);
-        ledger_accuse(ledger,
-                      ledger_finding(ledger, FOUND_LOST, counter, "an NMI", 0,
-                                     "none %lu events after the wrap", ledger->counters[counter].value));
+        ledger_accuse(ledger, FOUND_LOST, counter, "an NMI", 0, "none %lu events after the wrap",
+                      ledger->counters[counter].value);
     } else if (ledger->sent_owed) {
-        ledger_accuse(ledger, ledger_finding(ledger, FOUND_LOST, PMU_NO_COUNTER, "the NMI that was sent", 0,
-                                             "none", 0));
+        ledger_accuse(ledger, FOUND_LOST, PMU_NO_COUNTER, "the NMI that was sent", 0, "none", 0);
     } else if (unreported) {
-        ledger_accuse(ledger, ledger_finding(ledger, FOUND_SWALLOWED, PMU_NO_COUNTER,
-                                             "%lu foreign NMIs reported", unreported, "none", 0));
+        ledger_accuse(ledger, FOUND_SWALLOWED, PMU_NO_COUNTER, "%lu foreign NMIs reported", unreported,
+                      "none", 0);
     }
     sets->owed = 0;
     ledger->sent_owed = false;
     ledger->acknowledged = ledger->flagged;
     ledger->anonymous_settled = ledger->anonymous;
+}
+
+void ledger_cancel_allowances(struct ledger *ledger)
+{
+    ledger->young = ledger->old = ledger->held = ledger->sent_ahead = 0;
 }
 
 void ledger_end_trial(struct ledger *ledger)

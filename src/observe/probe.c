@@ -1,6 +1,6 @@
 #include "src/observe/probe.h"
 
-#include "arch/x86/pmu/access.h"
+#include "src/lib/speed.h"
 
 void probe_init(struct probe *probe, const struct pmu *pmu, struct mailbox *mailbox)
 {
@@ -12,12 +12,26 @@ void probe_init(struct probe *probe, const struct pmu *pmu, struct mailbox *mail
     probe->watched = 0;
 }
 
+/* Starts a record `ahead` places after the last one that is done. */
+static struct record *prepare(struct probe *probe, unsigned ahead, enum record_kind kind, unsigned reg,
+                              uint8_t flags)
+{
+    const struct probe_ring *ring = probe->ring;
+    struct record *record = ring_record(ring, ring->head.done + ahead);
+    record->tsc = ring->tsc;
+    record->line = probe->line;
+    record->kind = (uint8_t)kind;
+    record->flags = flags;
+    record->reg = (uint8_t)reg;
+    return record;
+}
+
 static uint64_t read_as(struct probe *probe, pmu_reg reg, uint8_t flags)
 {
-    struct record *record = probe_prepare(probe, 0, REC_READ, reg, 0);
-    record->flags = flags;
-    record->value = access_read(probe->pmu->registers[reg].msr, &probe->ring->head);
-    return record->value;
+    struct access_tally *tally = &probe->ring->head;
+    uint32_t msr = probe->pmu->registers[reg].msr;
+    struct record *record = prepare(probe, 0, REC_READ, reg, flags);
+    return record->value = access_read(msr, tally);
 }
 
 uint64_t probe_read(struct probe *probe, pmu_reg reg)
@@ -27,39 +41,50 @@ uint64_t probe_read(struct probe *probe, pmu_reg reg)
 
 void probe_write(struct probe *probe, pmu_reg reg, uint64_t value)
 {
+    struct access_tally *tally = &probe->ring->head;
+    uint32_t msr = probe->pmu->registers[reg].msr;
     probe_watch(probe, reg);
-    probe_prepare(probe, 0, REC_WRITE, reg, value);
-    access_write(probe->pmu->registers[reg].msr, value, &probe->ring->head);
+    prepare(probe, 0, REC_WRITE, reg, 0)->value = value;
+    access_write(msr, value, tally);
 }
 
 uint64_t probe_write_then_read(struct probe *probe, pmu_reg reg, uint64_t value, pmu_reg read_reg)
 {
     const struct pmu_register *registers = probe->pmu->registers;
-    probe_prepare(probe, 0, REC_WRITE, reg, value);
-    struct record *read = probe_prepare(probe, 1, REC_READ, read_reg, 0);
+    prepare(probe, 0, REC_WRITE, reg, 0)->value = value;
+    struct record *read = prepare(probe, 1, REC_READ, read_reg, 0);
     read->value =
         access_write_then_read(registers[reg].msr, value, &probe->ring->head, registers[read_reg].msr);
     return read->value;
 }
 
+static struct record *note(struct probe *probe, enum record_kind kind, unsigned reg, uint64_t value,
+                           uint32_t extra)
+{
+    struct probe_ring *ring = probe->ring;
+    struct record *record = prepare(probe, 0, kind, reg, 0);
+    record->value = value;
+    record->extra = extra;
+    ring_commit(ring, 1);
+    return record;
+}
+
 void probe_note(struct probe *probe, enum record_kind kind, unsigned reg, uint64_t value, uint32_t extra)
 {
-    probe_prepare(probe, 0, kind, reg, value)->extra = extra;
-    probe_commit(probe, 1);
+    note(probe, kind, reg, value, extra);
 }
 
 /* An access to the APIC and its record are two steps, so an NMI can come between them. */
 static bool nmi_came_since(const struct probe *probe, uint32_t nmi_head)
 {
-    return probe->ring == &probe->main && probe->nmi.head != nmi_head;
+    return probe->ring == &probe->main && probe->nmi.head.done != nmi_head;
 }
 
 uint32_t probe_lvt_read(struct probe *probe)
 {
-    uint32_t nmi_head = probe->nmi.head;
+    uint32_t nmi_head = probe->nmi.head.done;
     uint32_t value = hal_lvtpc_read();
-    struct record *record = probe_prepare(probe, 0, REC_LVT_READ, 0, value);
-    probe_commit(probe, 1);
+    struct record *record = note(probe, REC_LVT_READ, 0, value, 0);
     if (nmi_came_since(probe, nmi_head))
         record->kind = REC_OTHER;
     return value;
@@ -73,7 +98,7 @@ void probe_lvt_write(struct probe *probe, uint32_t value)
         hal_lvtpc_write(value);
         return;
     }
-    uint32_t nmi_head = probe->nmi.head;
+    uint32_t nmi_head = probe->nmi.head.done;
     hal_lvtpc_write(value);
     probe_note(probe, REC_LVT_WRITE, 0, value, 0);
     if (nmi_came_since(probe, nmi_head))
@@ -114,7 +139,7 @@ void probe_check_mail(struct probe *probe)
 {
     unsigned flagged = probe->mailbox->flagged;
     unsigned anonymous = probe->mailbox->anonymous;
-    if (probe->ring->sent == flagged + anonymous)
+    if (LIKELY(probe->ring->sent == flagged + anonymous))
         return;
     probe->ring->sent = flagged + anonymous;
     probe_note(probe, REC_SENT, 0, flagged, anonymous);
@@ -128,7 +153,8 @@ struct nmi_entry probe_enter_nmi(struct probe *probe, uint64_t rip, uint32_t mai
     struct nmi_entry entry = witness(probe);
     probe_check_mail(probe);
     entry.tsc = probe->nmi.tsc;
-    entry.lvt = probe_lvt_read(probe);
+    entry.lvt = hal_lvtpc_read();
+    probe_note(probe, REC_LVT_READ, 0, entry.lvt, 0);
     return entry;
 }
 

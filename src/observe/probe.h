@@ -7,13 +7,14 @@
 #ifndef SRC_OBSERVE_PROBE_H
 #define SRC_OBSERVE_PROBE_H
 
+#include "arch/x86/pmu/access.h"
 #include "arch/x86/pmu/pmu.h"
 #include "src/observe/mailbox.h"
 #include "src/observe/record.h"
 
 /* Powers of two. */
 enum {
-    PROBE_MAIN_RECORDS = 1024,
+    PROBE_MAIN_RECORDS = 4096,
     PROBE_NMI_RECORDS = 8192
 };
 
@@ -22,10 +23,16 @@ enum {
     PROBE_NMI_RESERVE = 16 * PMU_COUNTERS
 };
 
+/* So many records stay in a ring after they have been judged. */
+enum {
+    PROBE_KEPT_RECORDS = 512
+};
+
 struct probe_ring {
-    struct record *records;
+    struct access_tally head; /* records that are done */
+    volatile uint32_t tail;   /* and judged */
     uint32_t mask;
-    volatile uint32_t head, tail;
+    struct record *records;
     uint64_t tsc;
     unsigned sent; /* the mailbox's total at this ring's last REC_SENT */
 };
@@ -41,7 +48,7 @@ struct nmi_entry {
 struct probe {
     const struct pmu *pmu;
     struct mailbox *mailbox;
-    struct probe_ring *volatile ring; /* the running context's */
+    struct probe_ring *ring; /* the running context's: an NMI puts it back as it was */
     struct probe_ring main, nmi;
     volatile uint64_t watched; /* counters written in this trial */
     uint16_t line;
@@ -66,22 +73,39 @@ void probe_witness(struct probe *probe);
 /* Records NMIs that were sent to this CPU since the last look. */
 void probe_check_mail(struct probe *probe);
 
-/* Makes a record `ahead` places after the last one that is done. probe_commit() says that they have happened.
- */
-static inline struct record *probe_prepare(struct probe *probe, unsigned ahead, enum record_kind kind,
-                                           unsigned reg, uint64_t value)
+static inline struct record *ring_record(const struct probe_ring *ring, uint32_t index)
 {
-    struct probe_ring *ring = probe->ring;
-    struct record *record = &ring->records[(ring->head + ahead) & ring->mask];
-    *record = (struct record){
-        .value = value, .tsc = ring->tsc, .line = probe->line, .kind = (uint8_t)kind, .reg = (uint8_t)reg};
-    return record;
+    return &ring->records[index & ring->mask];
 }
 
-static inline void probe_commit(struct probe *probe, unsigned count)
+static inline uint32_t ring_backlog(const struct probe_ring *ring)
+{
+    return ring->head.done - ring->tail;
+}
+
+/* So many records after the last one that was done have been written, and have happened. */
+static inline void ring_commit(struct probe_ring *ring, unsigned count)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    probe->ring->head += count;
+    ring->head.done += count;
+}
+
+/* How many of the main line's records, from `main` on, come before the NMI whose first record is `nmi`. */
+static inline uint32_t probe_records_before(const struct probe *probe, uint32_t main, uint32_t nmi)
+{
+    uint32_t done = probe->main.head.done - main;
+    if (nmi == probe->nmi.head.done)
+        return done;
+    atomic_signal_fence(memory_order_seq_cst);
+    int32_t before = (int32_t)(probe->nmi_records[nmi % PROBE_NMI_RECORDS].extra - main);
+    return before <= 0 ? 0 : (uint32_t)before < done ? (uint32_t)before : done;
+}
+
+/* Whether the ledger has anything to judge. */
+static inline bool probe_has_news(const struct probe *probe)
+{
+    return ring_backlog(&probe->main) | ring_backlog(&probe->nmi) |
+           (probe->main.sent ^ (probe->mailbox->flagged + probe->mailbox->anonymous));
 }
 
 static inline void probe_watch(struct probe *probe, pmu_reg reg)
@@ -97,7 +121,7 @@ void probe_leave_nmi(struct probe *probe, enum disposition disposition);
 
 static inline bool probe_has_room_for_nmi(const struct probe *probe)
 {
-    return probe->nmi.head - probe->nmi.tail < PROBE_NMI_RECORDS - PROBE_NMI_RESERVE;
+    return ring_backlog(&probe->nmi) < PROBE_NMI_RECORDS - PROBE_NMI_RESERVE - PROBE_KEPT_RECORDS;
 }
 
 #endif

@@ -40,10 +40,10 @@ enum disposition {
 
 struct record {
     uint64_t value;
-    uint64_t tsc; /* never later than the event */
-    uint32_t extra;
+    uint64_t tsc;   /* never later than the event */
+    uint32_t extra; /* only of the kinds that name it */
     uint16_t line;
-    uint8_t kind, reg, flags;
+    uint8_t kind, flags, reg;
 };
 
 #endif

@@ -2,15 +2,18 @@
 #ifndef SRC_OBSERVE_RULES_H
 #define SRC_OBSERVE_RULES_H
 
+#include "src/lib/speed.h"
 #include "src/observe/ledger.h"
 
 /* ledger.c. The formats take one uint64_t each, or none. */
 struct finding ledger_finding(const struct ledger *ledger, enum finding_kind kind, unsigned counter,
                               const char *expected_format, uint64_t expected, const char *seen_format,
                               uint64_t seen);
-void ledger_accuse(struct ledger *ledger, struct finding finding);
+void ledger_accuse(struct ledger *ledger, enum finding_kind kind, unsigned counter,
+                   const char *expected_format, uint64_t expected, const char *seen_format, uint64_t seen);
 
 /* counts.c: what the counters hold. */
+void forget_counter(struct ledger *ledger, unsigned counter);
 void judge_work(struct ledger *ledger, const struct record *record);
 void judge_counter_read(struct ledger *ledger, unsigned counter, uint64_t value);
 void judge_counter_write(struct ledger *ledger, unsigned counter, uint64_t value);
@@ -23,7 +26,6 @@ void judge_lvt_write(struct ledger *ledger, uint32_t value);
 void judge_lvt_read(struct ledger *ledger, uint32_t value);
 void judge_promise(struct ledger *ledger, const struct record *record);
 void watch_sampling(struct ledger *ledger, unsigned counter);
-void known_not_wrapped(struct ledger *ledger, uint64_t counters);
 
 /* status.c */
 void judge_status_read(struct ledger *ledger, uint64_t value);

@@ -1,9 +1,9 @@
 /* Runs a scenario's statements. */
 #include "src/run/worker.h"
 
-/* Far fewer than a statement takes, so that the clock can only be slow. */
+/* Fewer than any statement takes, so that the clock can only be slow. */
 enum {
-    STATEMENT_INSTRUCTIONS = 32
+    STATEMENT_INSTRUCTIONS = 8
 };
 
 typedef void statement_action(struct worker *w, const struct statement *s);
@@ -13,9 +13,15 @@ static unsigned first_inside(const struct worker *w, const struct statement *blo
     return (unsigned)(block - scenario_of(w)->statements) + 1;
 }
 
+HOT static void run_inside(struct worker *w, unsigned first, unsigned end)
+{
+    keep_up(w);
+    run_statements(w, first, end);
+}
+
 static void branch(struct worker *w, const struct statement *s, bool taken)
 {
-    run_statements(w, taken ? first_inside(w, s) : s->otherwise, taken ? s->otherwise : s->end);
+    run_inside(w, taken ? first_inside(w, s) : s->otherwise, taken ? s->otherwise : s->end);
 }
 
 static void do_if(struct worker *w, const struct statement *s)
@@ -41,7 +47,7 @@ static void do_loop(struct worker *w, const struct statement *s)
 {
     int64_t turns = bounded_value(w, s->value, 0, SCRIPT_MAX_WORK, "a number of turns");
     for (; turns > 0 && !must_stop(w) && s->end > first_inside(w, s); turns--)
-        run_statements(w, first_inside(w, s), s->end);
+        run_inside(w, first_inside(w, s), s->end);
 }
 
 static void do_for(struct worker *w, const struct statement *s)
@@ -52,11 +58,11 @@ static void do_for(struct worker *w, const struct statement *s)
         counters &= ~BIT(counter_of(w, scenario->counters[i].variable));
     while (counters && !must_stop(w)) {
         w->scope.variables[s->variable] = take_bit(&counters);
-        run_statements(w, first_inside(w, s), s->end);
+        run_inside(w, first_inside(w, s), s->end);
     }
 }
 
-FLATTEN static void do_driver_step(struct worker *w, const struct statement *s)
+static void do_driver_step(struct worker *w, const struct statement *s)
 {
     struct driver_write write;
     if (plan_driver_step(w, s, &write))
@@ -103,9 +109,7 @@ static void do_move(struct worker *w, const struct statement *s)
 
 static void do_wait(struct worker *w, const struct statement *s)
 {
-    if (s->kind == DO_SETTLE) {
-        settle(w);
-    } else if (s->kind == DO_AWAIT) {
+    if (s->kind == DO_AWAIT) {
         await_nmis(w, count_of(w, s));
     } else if (s->kind == DO_DRAIN) {
         drain(w);
@@ -129,9 +133,9 @@ static void do_events(struct worker *w, const struct statement *s)
         driver_disable(&w->driver);
     else if (s->kind == DO_ENABLE)
         driver_enable(&w->driver);
-    else if (w->trial.objects->events[s->variable].period)
-        w->trial.objects->events[s->variable].left =
-            bounded_value(w, s->value, 1, w->trial.objects->events[s->variable].period,
+    else if (objects_of(w)->events[s->variable].period)
+        objects_of(w)->events[s->variable].left =
+            bounded_value(w, s->value, 1, objects_of(w)->events[s->variable].period,
                           "a number of events within the period");
 }
 
@@ -142,7 +146,7 @@ static void do_small(struct worker *w, const struct statement *s)
     } else if (s->kind == DO_RELEASE) {
         driver_release(&w->driver, counter_of(w, s->variable));
     } else if (s->kind == DO_NEST) {
-        w->trial.nest = count_of(w, s);
+        w->trial.nest = (uint16_t)count_of(w, s);
     } else if (s->kind == DO_CHECK) {
         check_registers(w);
     } else if (s->kind == DO_SKIP) {
@@ -154,54 +158,59 @@ static void do_small(struct worker *w, const struct statement *s)
 }
 
 static statement_action *const actions[STATEMENT_KINDS] = {
-    [DO_LOAD] = do_driver_step,
-    [DO_START] = do_driver_step,
-    [DO_STOP] = do_driver_step,
-    [DO_PAUSE] = do_driver_step,
-    [DO_RESUME] = do_driver_step,
-    [DO_WINDOW] = run_window,
-    [DO_IF] = do_if,
-    [DO_ON] = do_on,
-    [DO_LOOP] = do_loop,
-    [DO_FOR] = do_for,
-    [DO_RELEASE] = do_small,
-    [DO_MASK] = do_lvt,
-    [DO_UNMASK] = do_lvt,
-    [DO_ROUTE] = do_lvt,
-    [DO_ALLOW_RDPMC] = do_small,
-    [DO_SETTLE] = do_wait,
-    [DO_AWAIT] = do_wait,
-    [DO_DRAIN] = do_wait,
-    [DO_CHECK] = do_small,
-    [DO_SLEEP] = do_wait,
-    [DO_SEND] = do_send,
-    [DO_NEST] = do_small,
-    [DO_SYNC] = do_wait,
-    [DO_MOVE] = do_move,
-    [DO_SET] = do_small,
-    [DO_SWITCH] = do_events,
-    [DO_ADD] = do_events,
-    [DO_REMOVE] = do_events,
-    [DO_DISABLE] = do_events,
-    [DO_ENABLE] = do_events,
-    [DO_REWIND] = do_events,
-    [DO_EXPECT] = run_expect,
-    [DO_MARK] = run_mark,
+    [DO_IF] = do_if,          [DO_ON] = do_on,         [DO_LOOP] = do_loop,
+    [DO_FOR] = do_for,        [DO_RELEASE] = do_small, [DO_MASK] = do_lvt,
+    [DO_UNMASK] = do_lvt,     [DO_ROUTE] = do_lvt,     [DO_ALLOW_RDPMC] = do_small,
+    [DO_AWAIT] = do_wait,     [DO_DRAIN] = do_wait,    [DO_CHECK] = do_small,
+    [DO_SLEEP] = do_wait,     [DO_SEND] = do_send,     [DO_NEST] = do_small,
+    [DO_SYNC] = do_wait,      [DO_MOVE] = do_move,     [DO_SET] = do_small,
+    [DO_SWITCH] = do_events,  [DO_ADD] = do_events,    [DO_REMOVE] = do_events,
+    [DO_DISABLE] = do_events, [DO_ENABLE] = do_events, [DO_REWIND] = do_events,
     [DO_SKIP] = do_small,
 };
 
+APART static void do_rare(struct worker *w, const struct statement *s)
+{
+    keep_up(w);
+    actions[s->kind](w, s);
+}
+
+COLD static bool may_go_on(struct worker *w)
+{
+    w->alerted = false;
+    keep_up(w);
+    if (must_stop(w))
+        w->alerted = true;
+    return !must_stop(w);
+}
+
+/* The statements that nearly every trial has are called directly. */
 void run_statements(struct worker *w, unsigned first, unsigned end)
 {
     const struct statement *statements = scenario_of(w)->statements;
-    for (unsigned i = first; i < end && !must_stop(w);) {
-        const struct statement *s = &statements[i];
-        i = s->end ? s->end : i + 1;
-        keep_up(w);
+    const struct statement *last = &statements[end];
+    uint64_t instructions = 0;
+    for (const struct statement *s = &statements[first]; s < last; instructions += STATEMENT_INSTRUCTIONS) {
+        if (UNLIKELY(w->alerted) && !may_go_on(w))
+            return;
         w->driver.burst = 0;
         w->probe.line = s->line;
-        actions[s->kind](w, s);
-        if (w->scope.divided_by_zero)
-            worker_error(w, "scenario", "division by zero");
-        advance_clock(w, STATEMENT_INSTRUCTIONS);
+        if (s->kind == DO_MARK) {
+            run_mark(w, s++);
+        } else if (s->kind == DO_EXPECT) {
+            run_expect(w, s++);
+        } else if (s->kind <= DO_RESUME) {
+            do_driver_step(w, s++);
+        } else if (s->kind == DO_WINDOW) {
+            run_window(w, s);
+            s = &statements[s->end];
+        } else if (LIKELY(s->kind == DO_SETTLE)) {
+            settle(w);
+            s++;
+        } else {
+            do_rare(w, s);
+            s = s->end ? &statements[s->end] : s + 1;
+        }
     }
+    advance_clock(w, instructions);
 }

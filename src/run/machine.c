@@ -2,6 +2,12 @@
 #include "src/platform.h"
 #include "src/run/worker.h"
 
+/* A worker looks at the clock far more often than this, unless it was halted or its host took the CPU away.
+ */
+enum {
+    PAUSE_MS = 80
+};
+
 static bool refuse(struct run_error *error, const char *kind, unsigned cpu, const char *text)
 {
     *error = (struct run_error){.kind = kind, .cpu = cpu};
@@ -54,6 +60,7 @@ bool machine_survey(struct machine *machine, const struct options *options, stru
 {
     machine->options = options;
     machine->cpu_count = hal_cpu_count();
+    machine->pause_tsc = PAUSE_MS * hal_tsc_per_ms();
     if (!allocate(machine))
         return refuse(ret_error, "memory", 0, "not enough memory for this many CPUs: try cpus=N");
     return machine_run(machine, survey, ret_error);

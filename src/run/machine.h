@@ -5,6 +5,7 @@
 
 #include "arch/x86/emit/window.h"
 #include "src/driver/driver.h"
+#include "src/observe/trace.h"
 #include "src/options/options.h"
 #include "src/run/result.h"
 #include "src/script/expr.h"
@@ -49,10 +50,17 @@ struct live_window {
     const struct window *volatile window;
     uint32_t base;
     struct driver_view views[WINDOW_MAX_STEPS + 1];
-    struct record steps[WINDOW_MAX_STEPS];
+    const struct record *steps;
 };
 
-/* The first NMI of a trial, and the last. */
+/* What is known of a window before it runs. */
+struct window_plan {
+    const struct window *window;
+    bool has_results, has_varying_work;
+    int64_t edge; /* as in struct trial, unless work varies */
+};
+
+/* The first NMI of a trial, and the last. Stale in a trial that has had none. */
 struct nmi_sighting {
     struct nmi_entry first, last;
     const struct window *window;
@@ -60,22 +68,18 @@ struct nmi_sighting {
     int64_t work; /* of the window's second step */
 };
 
+/* All of it is 0 as a trial begins. */
 struct trial {
-    uint64_t number;
-    uint64_t random;
-    struct ledger_totals start;
-    struct objects *objects;
     struct task *task;
-    bool failed, faulted, added, user_rdpmc;
-    bool doubted;
     int64_t distance; /* from the wrap, of the first counter's load */
     int64_t edge;     /* instructions from a window's first write to the one after its work */
     uint64_t window_tsc;
     unsigned interrupts;
     volatile unsigned nmis;
-    volatile unsigned nest; /* NMIs that the next handler is to send */
+    volatile uint16_t nest; /* NMIs that the next handler is to send */
     volatile bool hold;     /* the next handler waits for the machine to move */
-    struct nmi_sighting sighting;
+    bool failed, faulted, added, user_rdpmc;
+    bool doubted;
 };
 
 struct worker {
@@ -91,27 +95,36 @@ struct worker {
 
     struct team *team; /* NULL if it sits this round out */
     unsigned rank;
-    atomic_bool sleeping; /* while it waits for its team */
-    bool stopped;         /* the scenario is over on this CPU */
+    atomic_bool sleeping;  /* while it waits for its team */
+    bool stopped;          /* the scenario is over on this CPU */
+    volatile bool alerted; /* it may have stopped or fused, or NMIs are filling their ring */
     unsigned slow_findings, doubts;
     struct finding doubt; /* what the trial has found, if it is found on every repetition */
     uint64_t clock_work, clock_tsc, epochs;
-    uint64_t awake_tsc, pause_tsc;
     volatile bool fused;
     volatile uint64_t fused_nmis;
 
     struct expr_scope scope;
     struct task own_tasks[SCRIPT_MAX_TASKS];
+    const struct scenario *scenario;
+    uint64_t numbers; /* the variables that start each trial at 0 */
+    uint32_t covered; /* the marks of `cover` that a trial has met */
+    uint64_t seed, random;
+    uint64_t trial_number;
+    struct ledger_totals trial_start; /* only the totals that a term can ask for */
     struct trial trial;
+    struct nmi_sighting sighting;
     struct live_window live;
     struct driver driver;
     struct ledger ledger;
     struct probe probe;
+    struct trace trace;
+    struct window_plan plans[SCRIPT_MAX_WINDOWS];
+    struct record steps[SCRIPT_MAX_STATEMENTS + 1]; /* what each step of a window will record */
 
     struct outcome outcome;
     struct pmu_state dump;
     const struct team *first_team; /* the one that it was in at its first finding */
-    uint32_t trace_start;          /* ledger.traced when the last traced trial began */
     unsigned sweep_point;
     uint8_t sweep[RESULT_SWEEP];
 };
@@ -122,7 +135,8 @@ struct machine {
     unsigned cpu_count;
     struct worker **workers;
     uint8_t *code;
-    uint64_t skid; /* the median that the controls have measured */
+    uint64_t pause_tsc; /* so long between two looks at the clock is a pause */
+    uint64_t skid;      /* the median that the controls have measured */
 
     const struct scenario *scenario;
     struct window windows[SCRIPT_MAX_WINDOWS];

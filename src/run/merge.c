@@ -75,15 +75,15 @@ static const struct worker *first_finder(const struct machine *machine)
  * it. */
 static void add_trace(struct result *result, const struct worker *w, unsigned room)
 {
-    uint32_t count = w->ledger.traced - w->trace_start + TRACE_LEAD_IN;
-    if (count > w->ledger.traced)
-        count = w->ledger.traced;
+    uint32_t count = w->trace.count - w->trace.trial_entry + TRACE_LEAD_IN;
+    if (count > w->trace.count)
+        count = w->trace.count;
     if (count > room)
         count = room;
     uint64_t tsc = 0;
-    for (uint32_t i = w->ledger.traced - count;
-         i != w->ledger.traced && result->timeline_count < RESULT_TIMELINE; i++) {
-        struct timeline_entry entry = {w->ledger.trace[i % LEDGER_TRACE], w->cpu};
+    for (uint32_t i = w->trace.count - count; i != w->trace.count && result->timeline_count < RESULT_TIMELINE;
+         i++) {
+        struct timeline_entry entry = {w->trace.entries[i % TRACE_RECORDS], w->cpu};
         tsc = entry.record.tsc = entry.record.tsc > tsc ? entry.record.tsc : tsc;
         unsigned at = result->timeline_count++;
         for (; at > 0 && result->timeline[at - 1].record.tsc > tsc; at--)
@@ -95,7 +95,7 @@ static void add_trace(struct result *result, const struct worker *w, unsigned ro
 static void make_timeline(const struct machine *machine, const struct worker *finder, struct result *result)
 {
     result->dump = finder->dump;
-    add_trace(result, finder, LEDGER_TRACE * 3 / 4);
+    add_trace(result, finder, TRACE_RECORDS * 3 / 4);
     unsigned room = RESULT_TIMELINE - result->timeline_count;
     for (unsigned cpu = 0; cpu < machine->cpu_count; cpu++) {
         const struct worker *w = machine->workers[cpu];

@@ -1,5 +1,4 @@
 /* The NMI handler: evidence for the ledger first, then whatever handler the scenario has asked for. */
-#include "arch/x86/pmu/access.h"
 #include "src/report/log.h"
 #include "src/run/worker.h"
 
@@ -16,7 +15,7 @@ enum {
     HOLD_TURNS = 8192
 };
 
-static void silence(struct worker *w)
+COLD static void silence(struct worker *w)
 {
     const struct pmu *pmu = &w->pmu;
     hal_lvtpc_write(HAL_LVT_MASKED);
@@ -31,7 +30,7 @@ static uint32_t main_line_done(struct worker *w, uint64_t rip)
 {
     const struct window *window = w->live.window;
     if (!window)
-        return w->probe.main.head + access_uncounted(rip);
+        return access_done(&w->probe.main.head, rip);
     unsigned done = window_steps_done(window, &w->user->frame, rip);
     w->driver.view = w->live.views[done];
     return w->live.base + done;
@@ -71,7 +70,7 @@ COLD static void hold_for_move(struct worker *w)
     }
 }
 
-static void act_inside_handler(struct worker *w)
+APART static void act_inside_handler(struct worker *w)
 {
     for (; w->trial.nest; w->trial.nest--) {
         mailbox_send(&w->mailbox, w->cpu, false);
@@ -82,10 +81,10 @@ static void act_inside_handler(struct worker *w)
     w->trial.hold = false;
 }
 
-FLATTEN bool worker_nmi(void *worker, const struct hal_nmi_frame *frame)
+HOT bool worker_nmi(void *worker, const struct hal_nmi_frame *frame)
 {
     struct worker *w = worker;
-    struct nmi_sighting *sighting = &w->trial.sighting;
+    struct nmi_sighting *sighting = &w->sighting;
     if (w->fused) {
         silence(w);
         return ++w->fused_nmis < FUSED_NMIS;
@@ -93,17 +92,21 @@ FLATTEN bool worker_nmi(void *worker, const struct hal_nmi_frame *frame)
 
     sighting->last = probe_enter_nmi(&w->probe, frame->rip, main_line_done(w, frame->rip));
     if (w->trial.nmis++ == 0)
-        *sighting = (struct nmi_sighting){sighting->last, sighting->last, w->live.window,
-                                          frame->rip,     frame->rcx,     w->live.steps[1].extra};
+        *sighting = (struct nmi_sighting){sighting->last, sighting->last,
+                                          w->live.window, frame->rip,
+                                          frame->rcx,     w->live.window ? w->live.steps[1].extra : 0};
     enum disposition disposition = NMI_OBSERVED;
     if (probe_has_room_for_nmi(&w->probe) && w->trial.nmis < FUSE_NMIS) {
         disposition = handle(w, frame, &sighting->last);
-        act_inside_handler(w);
+        if (UNLIKELY(w->trial.nest | w->trial.hold))
+            act_inside_handler(w);
     } else {
         probe_note(&w->probe, REC_UNSURE, 0, 0, 0);
-        w->fused = true;
+        worker_fuse(w);
         silence(w);
     }
     probe_leave_nmi(&w->probe, disposition);
+    if (UNLIKELY(ring_backlog(&w->probe.nmi) >= BACKLOG_RECORDS))
+        w->alerted = true;
     return true;
 }

@@ -64,8 +64,8 @@ static void prepare(struct machine *machine, const struct scenario *scenario, un
         struct worker *w = machine->workers[cpu];
         memset(&w->outcome, 0,
                offsetof(struct outcome, records) + scenario->record_count * sizeof(struct histogram));
-        w->ledger.frozen = false;
-        w->ledger.traced = 0;
+        w->trace.frozen = false;
+        w->scenario = scenario;
         w->first_team = NULL;
     }
     memset(machine->workers[0]->sweep, 0, RESULT_SWEEP);

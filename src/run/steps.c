@@ -19,10 +19,19 @@ static struct driver_write plan_load(struct worker *w, const struct statement *s
 static struct driver_write plan_start(struct worker *w, const struct statement *step, unsigned counter)
 {
     struct pmu_config config = step->config;
-    if (config.event == EVENT_ANY)
+    if (UNLIKELY(config.event == EVENT_ANY))
         for (config.event = 0; !(w->pmu.able[config.event] & BIT(counter));)
             config.event++;
     return driver_plan_start(&w->driver, counter, config);
+}
+
+APART static struct driver_write plan_global(struct worker *w, const struct statement *step)
+{
+    uint64_t counters = step->variable == NO_VARIABLE ? w->pmu.usable : BIT(counter_of(w, step->variable));
+    if (pmu_has(&w->pmu, PMU_GLOBAL))
+        return driver_plan_global(&w->driver, counters, step->kind == DO_RESUME);
+    worker_error(w, "scenario", "this PMU has no global control: add 'require global'");
+    return (struct driver_write){0};
 }
 
 bool plan_driver_step(struct worker *w, const struct statement *step, struct driver_write *ret_write)
@@ -30,19 +39,15 @@ bool plan_driver_step(struct worker *w, const struct statement *step, struct dri
     static const enum driver_stop ways[] = {[STOP_BY_ENABLE] = DRIVER_STOP_ENABLE,
                                             [STOP_BY_ZERO] = DRIVER_STOP_ZERO,
                                             [STOP_BY_RINGS] = DRIVER_STOP_RINGS};
-    unsigned counter = step->variable == NO_VARIABLE ? 0 : counter_of(w, step->variable);
-    uint64_t counters = step->variable == NO_VARIABLE ? w->pmu.usable : BIT(counter);
     if (step->kind == DO_LOAD)
-        *ret_write = plan_load(w, step, counter);
+        *ret_write = plan_load(w, step, counter_of(w, step->variable));
     else if (step->kind == DO_START)
-        *ret_write = plan_start(w, step, counter);
-    else if (step->kind == DO_STOP && step->mode != STOP_BY_GLOBAL)
-        *ret_write = driver_plan_stop(&w->driver, counter, ways[step->mode]);
-    else if (pmu_has(&w->pmu, PMU_GLOBAL))
-        *ret_write = driver_plan_global(&w->driver, counters, step->kind == DO_RESUME);
+        *ret_write = plan_start(w, step, counter_of(w, step->variable));
+    else if (LIKELY(step->kind == DO_STOP && step->mode != STOP_BY_GLOBAL))
+        *ret_write = driver_plan_stop(&w->driver, counter_of(w, step->variable), ways[step->mode]);
     else
-        worker_error(w, "scenario", "this PMU has no global control: add 'require global'");
-    return !w->stopped;
+        *ret_write = plan_global(w, step);
+    return LIKELY(!w->stopped);
 }
 
 static pmu_reg named_register(const struct worker *w, const struct statement *step)
@@ -70,10 +75,9 @@ static uint64_t protected_value(const struct worker *w, pmu_reg reg, uint64_t va
     return (value & ~kept) | (w->clean.registers[reg] & kept);
 }
 
-static bool is_ours(const struct pmu *pmu, pmu_reg reg)
+static bool is_open_to_scenarios(const struct pmu *pmu, pmu_reg reg)
 {
-    const struct pmu_register *r = &pmu->registers[reg];
-    return reg && r->role != ROLE_SPARE && (r->counter == PMU_NO_COUNTER || pmu->usable & BIT(r->counter));
+    return reg && pmu->registers[reg].role != ROLE_SPARE && pmu_is_ours(pmu, reg);
 }
 
 static void plan_rdpmc(struct worker *w, const struct statement *step, struct record *record,
@@ -88,8 +92,8 @@ static void plan_rdpmc(struct worker *w, const struct statement *step, struct re
     }
 }
 
-bool plan_raw_access(struct worker *w, const struct statement *step, struct record *ret_record,
-                     uint32_t *ret_msr)
+APART bool plan_raw_access(struct worker *w, const struct statement *step, struct record *ret_record,
+                           uint32_t *ret_msr)
 {
     const struct pmu *pmu = &w->pmu;
     *ret_record = (struct record){0};
@@ -107,8 +111,8 @@ bool plan_raw_access(struct worker *w, const struct statement *step, struct reco
                      "this PMU or counter has no '%s%s' register: add a 'require', or a kind of counter",
                      step->alias ? "alias " : "", pmu_role_names[step->mode]);
     else if (step->kind == DO_READ && (reg || pmu_is_pmu_address(msr)))
-        ret_record->kind = is_ours(pmu, reg) ? REC_READ : REC_OTHER;
-    else if (!is_ours(pmu, reg))
+        ret_record->kind = is_open_to_scenarios(pmu, reg) ? REC_READ : REC_OTHER;
+    else if (!is_open_to_scenarios(pmu, reg))
         worker_error(w, "scenario", "MSR 0x%lx is not a register of this PMU that a scenario may use", msr);
     else
         *ret_record = (struct record){.kind = REC_WRITE,
@@ -120,6 +124,5 @@ bool plan_raw_access(struct worker *w, const struct statement *step, struct reco
 /* The driver's next write to a shared register must not undo this one. */
 void note_raw_write(struct worker *w, pmu_reg reg, uint64_t value)
 {
-    const struct pmu_register *r = &w->pmu.registers[reg];
-    w->driver.shadow.registers[r->role == ROLE_SELECTOR ? w->pmu.counters[r->counter].control : reg] = value;
+    w->driver.shadow.registers[pmu_primary(&w->pmu, reg)] = value;
 }

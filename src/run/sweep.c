@@ -33,7 +33,7 @@ static void go_to_point(struct worker *w, uint64_t point)
         const struct sweep *sweep = &scenario->sweeps[i];
         uint32_t index = (uint32_t)(point % sweep->points);
         point /= sweep->points;
-        if (i == 0)
+        if (i == 0 && w->cpu == 0)
             w->sweep_point = index;
         w->scope.variables[sweep->variable] = sweep_value(sweep, index);
     }
@@ -58,7 +58,7 @@ static uint64_t points_of(const struct scenario *scenario)
     return points;
 }
 
-static void run_points(struct worker *w, struct turns *turns)
+HOT static void run_points(struct worker *w, struct turns *turns)
 {
     unsigned choice = turns->choices++;
     uint64_t points = points_of(scenario_of(w));

@@ -22,10 +22,10 @@ static void make_event(struct worker *w, const struct event_declaration *declare
                      w->team->able[declared->event], pmu_event_names[declared->event]);
 }
 
-void make_objects(struct worker *w)
+APART void make_objects(struct worker *w)
 {
     const struct scenario *scenario = scenario_of(w);
-    struct objects *objects = w->trial.objects;
+    struct objects *objects = objects_of(w);
     for (unsigned i = 0; w->rank == 0 && i < scenario->event_count; i++)
         make_event(w, &scenario->events[i], &objects->events[i]);
     for (unsigned i = 0; i < scenario->task_count; i++) {
@@ -40,14 +40,14 @@ void add_events(struct worker *w, const struct variable_list *group)
 {
     struct driver_event *events[SCRIPT_MAX_GROUP];
     for (unsigned i = 0; i < group->count; i++)
-        events[i] = &w->trial.objects->events[group->items[i]];
+        events[i] = &objects_of(w)->events[group->items[i]];
     w->trial.added = driver_add_group(&w->driver, events, group->count);
 }
 
 void remove_events(struct worker *w, const struct variable_list *group)
 {
     for (unsigned i = 0; i < group->count; i++)
-        driver_remove(&w->driver, &w->trial.objects->events[group->items[i]]);
+        driver_remove(&w->driver, &objects_of(w)->events[group->items[i]]);
 }
 
 void switch_task(struct worker *w, uint8_t task)
@@ -59,13 +59,13 @@ void switch_task(struct worker *w, uint8_t task)
         remove_events(w, &old->declaration->events);
         old->running = false;
     }
-    w->probe.main.tsc = hal_tsc();
+    note_time(w);
     probe_note(&w->probe, REC_SWITCH, 0, task == NO_VARIABLE ? NO_VARIABLE : scenario->tasks[task].variable,
                0);
     if (task == NO_VARIABLE)
         return;
 
-    struct task *next = scenario->tasks[task].per_cpu ? &w->own_tasks[task] : &w->trial.objects->tasks[task];
+    struct task *next = scenario->tasks[task].per_cpu ? &w->own_tasks[task] : &objects_of(w)->tasks[task];
     if (atomic_exchange(&next->running, true)) {
         worker_error(w, "scenario",
                      "the task '%s' is running on another CPU: switch it out there, then 'sync'",

@@ -74,11 +74,9 @@ static void wake_team(const struct worker *w)
             hal_wake(team_member(w, rank)->cpu);
 }
 
-void team_sync(struct worker *w)
+APART static void meet(struct worker *w)
 {
     struct team *team = w->team;
-    if (team->size == 1)
-        return;
     unsigned generation = team->generation;
     if (atomic_fetch_add(&team->arrived, 1) + 1 == team->size) {
         team->arrived = 0;
@@ -93,6 +91,12 @@ void team_sync(struct worker *w)
         doze(w, &team->generation, generation, start);
     }
     note_awake(w);
+}
+
+void team_sync(struct worker *w)
+{
+    if (w->team->size > 1)
+        meet(w);
 }
 
 void team_leave(struct worker *w)

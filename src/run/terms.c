@@ -4,11 +4,11 @@
 #include "src/lib/random.h"
 #include "src/run/worker.h"
 
-enum sweep_outcome trial_outcome(struct worker *w)
+APART enum sweep_outcome trial_outcome(struct worker *w)
 {
     const struct trial *trial = &w->trial;
     judge(w);
-    if (w->ledger.totals.overflows == trial->start.overflows)
+    if (w->ledger.totals.overflows == w->trial_start.overflows)
         return OUTCOME_NONE;
     /* One either way, because a platform counts the first write of the two, the second, or neither. */
     if (trial->distance < trial->edge - 1)
@@ -20,7 +20,7 @@ enum sweep_outcome trial_outcome(struct worker *w)
  * handler. */
 static int64_t overshoot(const struct worker *w)
 {
-    const struct nmi_sighting *nmi = &w->trial.sighting;
+    const struct nmi_sighting *nmi = &w->sighting;
     if (!w->trial.nmis)
         return -1;
     if (nmi->window && nmi->window->step_count > 1 && nmi->window->steps[0].kind == STEP_WRMSR) {
@@ -34,7 +34,7 @@ static int64_t overshoot(const struct worker *w)
 
 static int64_t latency_ns(const struct worker *w)
 {
-    uint64_t tsc = w->trial.sighting.first.tsc;
+    uint64_t tsc = w->sighting.first.tsc;
     if (!w->trial.nmis || !w->trial.window_tsc || tsc < w->trial.window_tsc)
         return -1;
     return (int64_t)((tsc - w->trial.window_tsc) * 1000000 / hal_tsc_per_ms());
@@ -48,7 +48,8 @@ static uint64_t read_shared(struct worker *w, enum pmu_role role, uint64_t if_ab
 static bool is_running(struct worker *w, unsigned counter)
 {
     uint64_t control = probe_read(&w->probe, w->pmu.counters[counter].control);
-    return control & pmu_enable_bits(&w->pmu, counter) && control & pmu_ring_bits(&w->pmu, counter) &&
+    return UNLIKELY(control & pmu_enable_bits(&w->pmu, counter)) &&
+           control & pmu_ring_bits(&w->pmu, counter) &&
            read_shared(w, ROLE_GLOBAL_CONTROL, ~0ULL) & BIT(counter);
 }
 
@@ -58,8 +59,6 @@ static int64_t counter_term(struct worker *w, enum term term, unsigned counter)
     switch (term) {
     case TERM_VALUE:
         return pmu_signed(&w->pmu, counter, probe_read(&w->probe, registers->value));
-    case TERM_RUNNING:
-        return is_running(w, counter);
     case TERM_STATUS:
         return (int64_t)(read_shared(w, ROLE_GLOBAL_STATUS, 0) >> counter & 1);
     case TERM_BIT:
@@ -93,18 +92,18 @@ static int64_t event_term(const struct worker *w, enum term term, const struct d
 static int64_t ledger_term(struct worker *w, enum term term)
 {
     const struct ledger_totals *now = &w->ledger.totals;
-    const struct ledger_totals *start = &w->trial.start;
+    const struct ledger_totals *start = &w->trial_start;
     judge(w);
-    return (int64_t)(term == TERM_NMIS        ? now->nmis - start->nmis
+    return (int64_t)(term == TERM_STRAY       ? now->stray - start->stray
+                     : term == TERM_NMIS      ? now->nmis - start->nmis
                      : term == TERM_OVERFLOWS ? now->overflows - start->overflows
-                     : term == TERM_STRAY     ? now->stray - start->stray
                      : term == TERM_REPORTED  ? now->reported - start->reported
                                               : now->late - start->late);
 }
 
 static int64_t plain_term(struct worker *w, enum term term)
 {
-    const struct nmi_entry *nmi = &w->trial.sighting.last;
+    const struct nmi_entry *nmi = &w->sighting.last;
     switch (term) {
     case TERM_FAULTED:
         return w->trial.faulted;
@@ -139,12 +138,8 @@ static int64_t plain_term(struct worker *w, enum term term)
     }
 }
 
-int64_t worker_term(void *worker, enum term term, int64_t argument)
+APART static int64_t rare_term(struct worker *w, enum term term, int64_t argument)
 {
-    struct worker *w = worker;
-    keep_up(w);
-    if (term <= TERM_LATE)
-        return ledger_term(w, term);
     if (term <= TERM_ALL_BITS)
         return plain_term(w, term);
     if (term <= TERM_AFTER)
@@ -152,8 +147,44 @@ int64_t worker_term(void *worker, enum term term, int64_t argument)
     if (term <= TERM_RELOADS)
         return counter_term(w, term, (unsigned)argument);
     if (term <= TERM_PLACE)
-        return event_term(w, term, &w->trial.objects->events[argument]);
+        return event_term(w, term, &objects_of(w)->events[argument]);
     if (term == TERM_HAS)
         return pmu_has(&w->pmu, (enum pmu_feature)argument);
-    return (int64_t)random_below(&w->trial.random, argument > 0 ? (uint64_t)argument : 0);
+    return (int64_t)random_below(&w->random, argument > 0 ? (uint64_t)argument : 0);
+}
+
+int64_t term_value(struct worker *w, enum term term, int64_t argument)
+{
+    if (term <= TERM_LATE)
+        return ledger_term(w, term);
+    return term == TERM_RUNNING ? is_running(w, (unsigned)argument) : rare_term(w, term, argument);
+}
+
+int64_t worker_term(void *worker, enum term term, int64_t argument)
+{
+    keep_up(worker);
+    return term_value(worker, term, argument);
+}
+
+APART static int64_t general_value(struct worker *w, expr_id id)
+{
+    int64_t value = expr_value(&w->scope, id);
+    if (w->scope.divided_by_zero)
+        worker_error(w, "scenario", "division by zero");
+    return value;
+}
+
+int64_t value_of(struct worker *w, expr_id id)
+{
+    const struct expr *node = &w->scope.nodes[id];
+    return UNLIKELY(node->general) ? general_value(w, id) : expr_linear_value(&w->scope, node);
+}
+
+int64_t bounded_value(struct worker *w, expr_id id, int64_t least, int64_t most, const char *what)
+{
+    int64_t value = value_of(w, id);
+    if (LIKELY((uint64_t)value - (uint64_t)least <= (uint64_t)most - (uint64_t)least))
+        return value;
+    worker_error(w, "scenario", "expected %s, from %ld to %ld, found %ld", what, least, most, value);
+    return least;
 }

@@ -11,10 +11,16 @@ enum {
     STORM_NMIS = 64
 };
 
-void worker_stop(struct worker *w)
+COLD void worker_stop(struct worker *w)
 {
-    w->stopped = true;
+    w->stopped = w->alerted = true;
     w->team->abandoned = true;
+}
+
+void worker_fuse(struct worker *w)
+{
+    w->fused = true;
+    w->alerted = true;
 }
 
 COLD void worker_error(struct worker *w, const char *kind, const char *format, ...)
@@ -37,19 +43,16 @@ void worker_skip(struct worker *w, const char *reason)
     worker_stop(w);
 }
 
-int64_t bounded_value(struct worker *w, expr_id id, int64_t least, int64_t most, const char *what)
+COLD void freeze_trace(struct worker *w)
 {
-    int64_t value = value_of(w, id);
-    if (value >= least && value <= most)
-        return value;
-    worker_error(w, "scenario", "expected %s, from %ld to %ld, found %ld", what, least, most, value);
-    return least;
+    trace_fetch(&w->trace, &w->probe, w->ledger.accesses);
+    w->trace.frozen = true;
+    w->first_team = w->team;
 }
 
 static void freeze(struct worker *w)
 {
-    w->ledger.frozen = true;
-    w->first_team = w->team;
+    freeze_trace(w);
     w->team->found = true;
     pmu_read_state(&w->pmu, &w->dump);
 }
@@ -58,7 +61,7 @@ COLD void worker_found(void *worker, const struct finding *finding)
 {
     struct worker *w = worker;
     const struct scenario *scenario = scenario_of(w);
-    struct placed_finding placed = {.finding = *finding, .cpu = w->cpu, .trial = w->trial.number};
+    struct placed_finding placed = {.finding = *finding, .cpu = w->cpu, .trial = w->trial_number};
     if (!finding->line)
         placed.finding.line = w->probe.line;
     if (finding->counter == PMU_NO_COUNTER && scenario->counter_count)
@@ -72,8 +75,8 @@ COLD void worker_found(void *worker, const struct finding *finding)
 
     if (w->machine->stop_at_finding)
         w->machine->found = true;
-    if (finding->kind == FOUND_UNEXPLAINED && w->ledger.totals.stray - w->trial.start.stray > STORM_NMIS)
-        w->fused = true;
+    if (finding->kind == FOUND_UNEXPLAINED && w->ledger.totals.stray - w->trial_start.stray > STORM_NMIS)
+        worker_fuse(w);
     if (finding->kind == FOUND_LOST || finding->kind == FOUND_UNDERCOUNT)
         note_slow_finding(w);
 }
@@ -106,21 +109,14 @@ static struct finding failed_expectation(const struct worker *w, const struct st
     return finding;
 }
 
-void run_expect(struct worker *w, const struct statement *statement)
+COLD static void note_unmet(struct worker *w, const struct statement *statement, enum expr_op op,
+                            int64_t left, int64_t right)
 {
-    const struct expr *root = &scenario_of(w)->nodes[statement->value];
-    bool compares = expr_is_comparison(root->op);
-    int64_t left = value_of(w, compares ? root->left : statement->value);
-    int64_t right = compares ? value_of(w, root->right) : 0;
-    bool holds = compares ? expr_apply(root->op, left, right) : left;
-    if (holds != (statement->mode == TALLY_NEVER))
-        return;
-
     /* The ledger speaks first: after its finding, a failed expectation is only a consequence. */
     judge(w);
-    if (w->trial.failed || w->ledger.unsure || must_stop(w) || w->scope.divided_by_zero)
+    if (w->trial.failed || w->ledger.unsure || must_stop(w))
         return;
-    struct finding finding = failed_expectation(w, statement, root->op, left, right);
+    struct finding finding = failed_expectation(w, statement, op, left, right);
     if (statement->mode != TALLY_USUALLY) {
         worker_found(w, &finding);
     } else if (!w->trial.doubted) {
@@ -129,7 +125,32 @@ void run_expect(struct worker *w, const struct statement *statement)
     }
 }
 
-void run_mark(struct worker *w, const struct statement *statement)
+APART static void expect_in_general(struct worker *w, const struct statement *statement,
+                                    const struct expr *root)
+{
+    bool compares = expr_is_comparison(root->op);
+    int64_t left = value_of(w, compares ? root->left : statement->value);
+    int64_t right = compares ? value_of(w, root->right) : 0;
+    bool holds = compares ? expr_apply(root->op, left, right) : left;
+    if (holds == (statement->mode == TALLY_NEVER))
+        note_unmet(w, statement, root->op, left, right);
+}
+
+/* Most ask for one term, which needs no walk of a tree. */
+void run_expect(struct worker *w, const struct statement *statement)
+{
+    const struct expr *root = &w->scope.nodes[statement->value];
+    const struct expr *argument = &w->scope.nodes[root->left];
+    if (root->op != OP_TERM || argument->general) {
+        expect_in_general(w, statement, root);
+        return;
+    }
+    int64_t value = term_value(w, root->term, expr_linear_value(&w->scope, argument));
+    if (UNLIKELY((value != 0) == (statement->mode == TALLY_NEVER)))
+        note_unmet(w, statement, OP_TERM, value, 0);
+}
+
+APART static void count_mark(struct worker *w, const struct statement *statement)
 {
     const struct mark *mark = &scenario_of(w)->marks[statement->mode];
     int64_t value = value_of(w, statement->value);
@@ -137,4 +158,13 @@ void run_mark(struct worker *w, const struct statement *statement)
     w->outcome.marks[statement->mode].hits += value != 0;
     if (mark->kind == MARK_RECORD && value >= 0)
         histogram_add(&w->outcome.records[mark->record], (uint64_t)value);
+    if (mark->kind == MARK_COVER && value)
+        w->covered |= 1U << statement->mode;
+}
+
+/* An outcome needs covering only once, and asking for it does nothing to the PMU. */
+void run_mark(struct worker *w, const struct statement *statement)
+{
+    if (!(statement->outcome && w->covered >> statement->mode & 1))
+        count_mark(w, statement);
 }

@@ -19,26 +19,19 @@ enum {
     LONGEST_SPIN = 16 * 1024
 };
 
-/* The ledger is called far more often than this, unless the CPU was halted or its host took it away. */
-enum {
-    PAUSE_MS = 80
-};
-
-void judge(struct worker *w)
+void note_time(struct worker *w)
 {
-    uint64_t before = w->ledger.now;
-    ledger_judge(&w->ledger, &w->probe);
-    if (w->ledger.now - before > w->pause_tsc && before >= w->awake_tsc)
-        w->outcome.totals.pauses++;
+    uint64_t now = hal_tsc();
+    w->outcome.totals.pauses += now - w->probe.main.tsc > w->machine->pause_tsc;
+    w->probe.main.tsc = now;
 }
 
 void note_awake(struct worker *w)
 {
-    w->awake_tsc = w->probe.main.tsc = hal_tsc();
-    w->pause_tsc = PAUSE_MS * hal_tsc_per_ms();
+    w->probe.main.tsc = hal_tsc();
 }
 
-bool out_of_time(struct worker *w)
+APART bool out_of_time(struct worker *w)
 {
     if (hal_tsc() < w->machine->deadline_tsc)
         return false;
@@ -46,11 +39,8 @@ bool out_of_time(struct worker *w)
     return true;
 }
 
-void advance_clock(struct worker *w, uint64_t instructions)
+APART static void end_epoch_if_due(struct worker *w)
 {
-    w->clock_work += instructions;
-    if (w->clock_work < EPOCH_INSTRUCTIONS)
-        return;
     uint64_t now = hal_tsc();
     if (now - w->clock_tsc < hal_tsc_per_ms() * EPOCH_US / 1000)
         return;
@@ -66,16 +56,27 @@ void advance_clock(struct worker *w, uint64_t instructions)
     driver_tick(&w->driver);
 }
 
+void advance_clock(struct worker *w, uint64_t instructions)
+{
+    w->clock_work += instructions;
+    if (UNLIKELY(w->clock_work >= EPOCH_INSTRUCTIONS))
+        end_epoch_if_due(w);
+}
+
 /* Each turn of a wait is as long as all before it, so that a prompt NMI costs little. */
 static void spin(struct worker *w, uint64_t *waited)
 {
+    if (*waited >= LONGEST_SPIN) {
+        trace_fetch(&w->trace, &w->probe, w->ledger.accesses);
+        note_time(w);
+    }
     uint32_t retired = probe_spin(&w->probe, *waited < LONGEST_SPIN ? (uint32_t)*waited : LONGEST_SPIN);
     *waited += retired;
     advance_clock(w, retired);
     keep_up(w);
 }
 
-void wait_for_nmis(struct worker *w)
+APART void wait_for_nmis(struct worker *w)
 {
     struct ledger *ledger = &w->ledger;
     uint64_t first_epoch = w->epochs;
@@ -99,7 +100,9 @@ void wait_for_nmis(struct worker *w)
 void settle(struct worker *w)
 {
     probe_witness(&w->probe);
-    wait_for_nmis(w);
+    ledger_judge(&w->ledger, &w->probe);
+    if (UNLIKELY(ledger_may_wait(&w->ledger)))
+        wait_for_nmis(w);
 }
 
 void await_nmis(struct worker *w, unsigned count)
@@ -110,7 +113,7 @@ void await_nmis(struct worker *w, unsigned count)
 }
 
 /* Two whole epochs end every allowance of the ledger, and every credit of the driver. */
-void drain(struct worker *w)
+APART void drain(struct worker *w)
 {
     uint64_t waited = LONGEST_SPIN;
     settle(w);

@@ -37,52 +37,8 @@ void compile_windows(struct machine *machine)
     }
 }
 
-static bool plan_access(struct worker *w, const struct statement *block, unsigned index)
-{
-    const struct statement *step = block + 1 + index;
-    struct record *record = &w->live.steps[index];
-    struct window_slot *slot = &w->user->frame.slots[index];
-    if (step->kind <= DO_RESUME) {
-        struct driver_write write;
-        if (!plan_driver_step(w, step, &write))
-            return false;
-        *record = (struct record){.kind = REC_WRITE, .reg = write.reg, .value = write.value};
-        slot->ecx = w->pmu.registers[write.reg].msr;
-    } else if (!plan_raw_access(w, step, record, &slot->ecx)) {
-        return false;
-    } else if (step->kind == DO_WRITE && !block->guarded) {
-        note_raw_write(w, record->reg, record->value);
-    }
-    slot->eax = (uint32_t)record->value;
-    slot->edx = (uint32_t)(record->value >> 32);
-    if (record->kind != REC_OTHER)
-        probe_watch(&w->probe, record->reg);
-    return true;
-}
-
-static bool plan(struct worker *w, const struct statement *block, const struct window *window)
-{
-    w->live.views[0] = w->driver.planned;
-    for (unsigned i = 0; i < window->step_count; i++) {
-        const struct statement *step = block + 1 + i;
-        w->probe.line = step->line;
-        if (step->kind >= DO_WORK) {
-            uint32_t amount =
-                (uint32_t)bounded_value(w, step->value, 0, SCRIPT_MAX_WORK, "an amount of work");
-            struct window_cost cost = window_set_work(window, i, &w->user->frame, amount);
-            w->live.steps[i] = (struct record){.kind = REC_WORK,
-                                               .value = (uint64_t)cost.branches << 32 | cost.instructions,
-                                               .extra = cost.certain};
-        } else if (!plan_access(w, block, i)) {
-            return false;
-        }
-        w->live.views[i + 1] = w->driver.planned;
-    }
-    return !w->stopped;
-}
-
 /* The edge is the first write that follows work; or, in a window without one, its last write. */
-static int64_t distance_to_edge(const struct record *steps, unsigned count)
+APART static int64_t distance_to_edge(const struct record *steps, unsigned count)
 {
     unsigned i = 0;
     while (i < count && steps[i].kind != REC_WRITE)
@@ -101,24 +57,131 @@ static int64_t distance_to_edge(const struct record *steps, unsigned count)
     return edge;
 }
 
-static void record_steps(struct worker *w, const struct statement *block, unsigned done)
+static void set_work(struct worker *w, const struct window *window, unsigned index, struct record *record,
+                     uint32_t amount)
+{
+    struct window_cost cost = window_set_work(window, index, &w->user->frame, amount);
+    record->value = (uint64_t)cost.branches << 32 | cost.instructions;
+    record->extra = cost.certain;
+}
+
+static void plan_window(struct worker *w, const struct statement *block, struct record *records)
+{
+    const struct window *window = &w->machine->windows[block->mode];
+    struct window_plan plan = {.window = window};
+    for (unsigned i = 0; i < window->step_count; i++) {
+        const struct statement *step = block + 1 + i;
+        records[i] = (struct record){
+            .kind = step->kind <= DO_WRITE ? REC_WRITE
+                    : step->kind < DO_WORK ? REC_READ
+                                           : REC_WORK,
+            .flags = (i ? RECORD_TIGHT : 0) | (block->user ? RECORD_USER : 0),
+            .line = step->line,
+        };
+        if (step->kind >= DO_WORK)
+            set_work(w, window, i, &records[i], 0);
+        plan.has_results |= step->result != NO_VARIABLE;
+        plan.has_varying_work |= window_work_varies(window, i);
+    }
+    plan.edge = distance_to_edge(records, window->step_count);
+    w->plans[block->mode] = plan;
+}
+
+void plan_windows(struct worker *w)
+{
+    const struct scenario *scenario = scenario_of(w);
+    for (unsigned i = 0; i < scenario->statement_count; i++)
+        if (scenario->statements[i].kind == DO_WINDOW)
+            plan_window(w, &scenario->statements[i], &w->steps[i + 1]);
+}
+
+static void set_access(struct window_slot *slot, struct record *record, pmu_reg reg, uint64_t value)
+{
+    record->reg = reg;
+    record->value = value;
+    slot->eax = (uint32_t)value;
+    slot->edx = (uint32_t)(value >> 32);
+}
+
+APART static bool set_raw_access(struct worker *w, const struct statement *block,
+                                 const struct statement *step, struct window_slot *slot,
+                                 struct record *record)
+{
+    struct record access;
+    if (!plan_raw_access(w, step, &access, &slot->ecx))
+        return false;
+    if (step->kind == DO_WRITE && !block->guarded)
+        note_raw_write(w, access.reg, access.value);
+    record->kind = access.kind;
+    record->flags = (uint8_t)((record->flags & ~RECORD_RDPMC) | access.flags);
+    set_access(slot, record, access.reg, access.value);
+    if (access.kind != REC_OTHER)
+        probe_watch(&w->probe, access.reg);
+    return true;
+}
+
+APART static bool set_varying_work(struct worker *w, const struct window *window, unsigned index,
+                                   const struct statement *step, struct record *record)
+{
+    set_work(w, window, index, record,
+             (uint32_t)bounded_value(w, step->value, 0, SCRIPT_MAX_WORK, "an amount of work"));
+    return !w->stopped;
+}
+
+static bool set_operands(struct worker *w, const struct statement *block, const struct window *window,
+                         struct record *records)
+{
+    struct window_slot *slot = w->user->frame.slots;
+    struct driver_view *view = w->live.views;
+    struct record *record = records;
+    *view++ = w->driver.planned;
+    for (const struct statement *step = block + 1, *end = step + window->step_count; step < end;
+         step++, slot++, record++) {
+        w->probe.line = step->line;
+        if (step->kind <= DO_RESUME) {
+            struct driver_write write;
+            if (!plan_driver_step(w, step, &write))
+                return false;
+            slot->ecx = w->pmu.registers[write.reg].msr;
+            set_access(slot, record, write.reg, write.value);
+            probe_watch(&w->probe, write.reg);
+        } else if (step->kind < DO_WORK) {
+            if (!set_raw_access(w, block, step, slot, record))
+                return false;
+        } else if (window_work_varies(window, (unsigned)(record - records))) {
+            if (!set_varying_work(w, window, (unsigned)(record - records), step, record))
+                return false;
+        }
+        *view++ = w->driver.planned;
+    }
+    return true;
+}
+
+APART static void take_results(struct worker *w, const struct statement *block, struct record *records,
+                               unsigned done)
+{
+    for (unsigned i = 0; i < done; i++) {
+        const struct window_slot *slot = &w->user->frame.slots[i];
+        uint8_t result = block[1 + i].result;
+        if (result == NO_VARIABLE)
+            continue;
+        records[i].value = (uint64_t)slot->edx << 32 | slot->eax;
+        w->scope.variables[result] = (int64_t)records[i].value;
+    }
+}
+
+static void record_steps(struct worker *w, const struct record *records, unsigned done)
 {
     uint64_t instructions = 0;
-    for (unsigned i = 0; i < done; i++) {
-        const struct statement *step = block + 1 + i;
-        const struct window_slot *slot = &w->user->frame.slots[i];
-        const struct record *planned = &w->live.steps[i];
-        struct record *record = probe_prepare(&w->probe, i, planned->kind, planned->reg, planned->value);
-        record->extra = planned->extra;
-        record->line = step->line;
-        record->flags = (uint8_t)(planned->flags | (i ? RECORD_TIGHT : 0) | (block->user ? RECORD_USER : 0));
-        instructions += planned->extra;
-        if (step->result != NO_VARIABLE) {
-            record->value = (uint64_t)slot->edx << 32 | slot->eax;
-            w->scope.variables[step->result] = (int64_t)record->value;
-        }
+    uint64_t tsc = w->probe.main.tsc;
+    uint32_t at = w->live.base;
+    for (const struct record *step = records; step < records + done; step++) {
+        struct record *record = &w->probe.main_records[at++ % PROBE_MAIN_RECORDS];
+        *record = *step;
+        record->tsc = tsc;
+        instructions += step->extra;
     }
-    probe_commit(&w->probe, done);
+    ring_commit(&w->probe.main, done);
     w->driver.view = w->live.views[done];
     atomic_signal_fence(memory_order_seq_cst);
     w->live.window = NULL;
@@ -145,10 +208,8 @@ COLD static void report_fault(struct worker *w, const struct statement *step, bo
     }
 }
 
-static bool call(struct worker *w, const struct window *window, bool user, struct hal_fault *ret_fault)
+APART static bool call_user(struct worker *w, const struct window *window, struct hal_fault *ret_fault)
 {
-    if (!user)
-        return hal_call_kernel(window->code, &w->user->frame, ret_fault);
     struct task *task = w->trial.task;
     struct hal_thread *thread = task ? &task->thread : &w->idle_thread;
     size_t stack = task ? (size_t)(task->declaration - scenario_of(w)->tasks) : SCRIPT_MAX_TASKS;
@@ -157,33 +218,53 @@ static bool call(struct worker *w, const struct window *window, bool user, struc
     return hal_call_user(window->code, thread, ret_fault);
 }
 
-FLATTEN void run_window(struct worker *w, const struct statement *block)
+COLD static void end_at_fault(struct worker *w, const struct statement *block, struct record *records,
+                              const struct hal_fault *fault)
 {
-    const struct window *window = &w->machine->windows[block->mode];
+    const struct window *window = w->plans[block->mode].window;
+    unsigned done = window_steps_done(window, &w->user->frame, fault->rip);
+    /* An NMI that came during the exception cannot tell how far the window had got. */
+    w->ledger.unsure |= done > 0;
+    take_results(w, block, records, done);
+    record_steps(w, records, done);
+    if (block->guarded)
+        w->trial.faulted = true;
+    else
+        report_fault(w, block + 1 + (done < window->step_count ? done : 0), block->user, fault);
+}
+
+void run_window(struct worker *w, const struct statement *block)
+{
+    const struct window_plan *plan = &w->plans[block->mode];
+    const struct window *window = plan->window;
+    struct record *records = &w->steps[block->end - window->step_count];
     struct hal_fault fault;
-    if (!plan(w, block, window))
+    keep_up(w);
+    if (!set_operands(w, block, window, records))
         return;
     w->user->frame.finished = 0;
-    w->live.base = w->probe.main.head;
-    w->probe.main.tsc = hal_tsc();
+    w->live.base = w->probe.main.head.done;
+    w->live.steps = records;
+    note_time(w);
     if (!w->trial.nmis)
         w->trial.window_tsc = w->probe.main.tsc;
     atomic_signal_fence(memory_order_seq_cst);
     w->live.window = window;
 
-    bool finished = call(w, window, block->user, &fault);
-    unsigned done = finished ? window->step_count : window_steps_done(window, &w->user->frame, fault.rip);
-    /* An NMI that came during the exception cannot tell how far the window had got. */
-    w->ledger.unsure |= !finished && done > 0;
-    record_steps(w, block, done);
+    if (UNLIKELY(!(block->user ? call_user(w, window, &fault)
+                               : hal_call_kernel(window->code, &w->user->frame, &fault)))) {
+        end_at_fault(w, block, records, &fault);
+        return;
+    }
+    if (plan->has_results)
+        take_results(w, block, records, window->step_count);
+    record_steps(w, records, window->step_count);
 
-    if (!w->trial.edge && done > 1)
-        w->trial.edge = distance_to_edge(w->live.steps, done);
-    if (block->guarded) {
-        w->trial.faulted = !finished;
-        if (finished && block[1].kind == DO_WRITE)
-            note_raw_write(w, w->live.steps[0].reg, w->live.steps[0].value);
-    } else if (!finished) {
-        report_fault(w, block + 1 + (done < window->step_count ? done : 0), block->user, &fault);
+    if (!w->trial.edge)
+        w->trial.edge = plan->has_varying_work ? distance_to_edge(records, window->step_count) : plan->edge;
+    if (UNLIKELY(block->guarded)) {
+        w->trial.faulted = false;
+        if (block[1].kind == DO_WRITE)
+            note_raw_write(w, records->reg, records->value);
     }
 }

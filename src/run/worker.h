@@ -8,17 +8,17 @@
 
 static inline const struct scenario *scenario_of(const struct worker *w)
 {
-    return w->machine->scenario;
+    return w->scenario;
+}
+
+static inline struct objects *objects_of(const struct worker *w)
+{
+    return &w->team->objects[w->trial_number & 1];
 }
 
 static inline unsigned counter_of(const struct worker *w, uint8_t variable)
 {
     return (unsigned)w->scope.variables[variable];
-}
-
-static inline int64_t value_of(struct worker *w, expr_id id)
-{
-    return expr_value(&w->scope, id);
 }
 
 static inline bool must_stop(const struct worker *w)
@@ -35,8 +35,8 @@ void note_slow_finding(struct worker *w);
 void run_expect(struct worker *w, const struct statement *statement);
 void run_mark(struct worker *w, const struct statement *statement);
 
-/* Evaluates an expression; a value out of range is the scenario's error, and gives `least`. */
-int64_t bounded_value(struct worker *w, expr_id id, int64_t least, int64_t most, const char *what);
+void worker_fuse(struct worker *w); /* also in an NMI */
+void freeze_trace(struct worker *w);
 
 /* sweep.c: all of the scenario's trials on this CPU. */
 void run_trials(struct worker *w);
@@ -59,14 +59,18 @@ void note_raw_write(struct worker *w, pmu_reg reg, uint64_t value);
 
 /* windows.c. The first is for the boot CPU, between jobs. */
 void compile_windows(struct machine *machine);
+void plan_windows(struct worker *w);
 void run_window(struct worker *w, const struct statement *block);
 
-/* terms.c */
+/* terms.c. A division by zero, or a value out of range, is the scenario's error. The latter gives `least`. */
+int64_t value_of(struct worker *w, expr_id id);
+int64_t bounded_value(struct worker *w, expr_id id, int64_t least, int64_t most, const char *what);
+int64_t term_value(struct worker *w, enum term term, int64_t argument);
 int64_t worker_term(void *worker, enum term term, int64_t argument);
 enum sweep_outcome trial_outcome(struct worker *w);
 
 /* wait.c. Every wait is bounded by work done and by time passed, so that a paused CPU misses no deadline. */
-void judge(struct worker *w);
+void note_time(struct worker *w);
 void note_awake(struct worker *w); /* after a wait for another CPU, or a halt */
 void advance_clock(struct worker *w, uint64_t instructions);
 bool out_of_time(struct worker *w);
@@ -75,14 +79,29 @@ void settle(struct worker *w);
 void await_nmis(struct worker *w, unsigned count);
 void drain(struct worker *w);
 
-/* Judges before a ring can fill. Nothing between two calls makes half a ring of records. */
+static inline void judge(struct worker *w)
+{
+    if (UNLIKELY(probe_has_news(&w->probe)))
+        ledger_judge(&w->ledger, &w->probe);
+}
+
+/* With more records than this in a ring, it is time to judge. */
+enum {
+    BACKLOG_RECORDS = 512
+};
+
+/*
+ * Judges before a ring can fill. Between two calls come at most a window, or a run of statements that make
+ * three records each. The handler raises `alerted` for its own ring.
+ */
 static inline void keep_up(struct worker *w)
 {
-    const struct probe *probe = &w->probe;
-    if (probe->main.head - probe->main.tail > PROBE_MAIN_RECORDS / 4 ||
-        probe->nmi.head - probe->nmi.tail > PROBE_NMI_RECORDS / 8)
-        judge(w);
+    if (UNLIKELY((ring_backlog(&w->probe.main) | ring_backlog(&w->probe.nmi)) >= BACKLOG_RECORDS))
+        ledger_judge(&w->ledger, &w->probe);
 }
+
+_Static_assert(BACKLOG_RECORDS + 3 * SCRIPT_MAX_STATEMENTS + PROBE_KEPT_RECORDS < PROBE_MAIN_RECORDS,
+               "the main line's ring can fill");
 
 /* team.c. Forming teams is for the boot CPU, between jobs: false if the round has none. */
 bool form_teams(struct machine *machine, unsigned round);

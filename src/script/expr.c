@@ -1,5 +1,7 @@
 #include "src/script/expr.h"
 
+#include "src/lib/speed.h"
+
 const char *expr_sign(enum expr_op op)
 {
     static const char *const signs[] = {
@@ -76,13 +78,28 @@ int64_t expr_apply(enum expr_op op, int64_t left, int64_t right)
     }
 }
 
-int64_t expr_value(struct expr_scope *scope, expr_id id)
+struct expr expr_operation(const struct expr *nodes, enum expr_op op, expr_id left, expr_id right)
+{
+    const struct expr *a = &nodes[left];
+    const struct expr *b = &nodes[right];
+    bool keeps_line = op == OP_NEGATE || op == OP_ADD || op == OP_SUBTRACT || op == OP_MULTIPLY;
+    struct expr node = {.op = (uint8_t)op, .left = left, .right = right};
+    node.general = !keeps_line || a->general || b->general || (a->factor && b->factor);
+    if (node.general)
+        return node;
+    node.variable = a->factor ? a->variable : b->variable;
+    node.value = expr_apply(op, a->value, b->value);
+    node.factor = op != OP_MULTIPLY ? expr_apply(op, a->factor, b->factor)
+                  : a->factor       ? expr_apply(op, a->factor, b->value)
+                                    : expr_apply(op, a->value, b->factor);
+    return node;
+}
+
+APART int64_t expr_value(struct expr_scope *scope, expr_id id)
 {
     const struct expr *node = &scope->nodes[id];
-    if (node->op == OP_NUMBER)
-        return node->value;
-    if (node->op == OP_VARIABLE)
-        return scope->variables[node->value];
+    if (!node->general)
+        return expr_linear_value(scope, node);
 
     int64_t left = node->left ? expr_value(scope, node->left) : 0;
     if (node->op == OP_TERM)

@@ -92,6 +92,11 @@ static expr_id add_number(struct parser *p, int64_t value)
     return add_node(p, (struct expr){.op = OP_NUMBER, .value = value});
 }
 
+static expr_id add_variable(struct parser *p, uint8_t variable)
+{
+    return add_node(p, (struct expr){.op = OP_VARIABLE, .variable = variable, .factor = 1});
+}
+
 /* Constants are folded, so that an expression is constant exactly when its root is a number. */
 static expr_id add_operation(struct parser *p, enum expr_op op, expr_id left, expr_id right)
 {
@@ -99,7 +104,7 @@ static expr_id add_operation(struct parser *p, enum expr_op op, expr_id left, ex
     if (op >= OP_DIVIDE && nodes[right].op == OP_NUMBER && !nodes[right].value)
         fail_at(p, p->token, "division by zero");
     if (p->failed || nodes[left].op != OP_NUMBER || nodes[right].op != OP_NUMBER)
-        return add_node(p, (struct expr){.op = (uint8_t)op, .left = left, .right = right});
+        return add_node(p, expr_operation(nodes, op, left, right));
     nodes[left].value = expr_apply(op, nodes[left].value, nodes[right].value);
     return left;
 }
@@ -150,7 +155,7 @@ static expr_id parse_argument(struct parser *p, enum argument argument)
     else if (argument == TAKES_EVENT)
         id = add_number(p, p->scenario->variables[require_variable(p, VARIABLE_EVENT)].index);
     else
-        id = add_node(p, (struct expr){.op = OP_VARIABLE, .value = require_variable(p, VARIABLE_COUNTER)});
+        id = add_variable(p, require_variable(p, VARIABLE_COUNTER));
     if (bracket)
         close_bracket(p);
     return id;
@@ -165,7 +170,7 @@ static expr_id parse_word(struct parser *p, struct list_item word)
             fail_at(p, word.text, "a window gets its operands before it runs: use '%.*s' after its 'end'",
                     word.length, word.text);
         skip_word(p, word);
-        return add_node(p, (struct expr){.op = OP_VARIABLE, .value = variable});
+        return add_variable(p, (uint8_t)variable);
     }
     for (size_t i = 0; i < COUNT_OF(terms); i++) {
         if (!list_item_is(word, terms[i].name))
@@ -174,7 +179,9 @@ static expr_id parse_word(struct parser *p, struct list_item word)
         p->saw_driver_term |= terms[i].driver;
         p->scenario->counts_nmis |= terms[i].term == TERM_NMIS || terms[i].term == TERM_INTERRUPTS;
         expr_id argument = parse_argument(p, terms[i].argument);
-        return add_node(p, (struct expr){.op = OP_TERM, .term = (uint8_t)terms[i].term, .left = argument});
+        return add_node(
+            p,
+            (struct expr){.op = OP_TERM, .term = (uint8_t)terms[i].term, .general = true, .left = argument});
     }
     return 0;
 }

@@ -22,12 +22,18 @@ static uint8_t find_mark(struct parser *p, enum mark_kind kind, struct list_item
     return (uint8_t)s->mark_count++;
 }
 
+static bool is_outcome(const struct expr *node)
+{
+    return node->op == OP_TERM && node->term >= TERM_NONE && node->term <= TERM_AFTER;
+}
+
 static void add_mark(struct parser *p, enum mark_kind kind, struct list_item name, expr_id value)
 {
     struct statement statement = blank_statement(p);
     statement.kind = DO_MARK;
     statement.mode = find_mark(p, kind, name);
     statement.value = value;
+    statement.outcome = is_outcome(&p->scenario->nodes[value]);
     add_statement(p, &statement);
 }
 
@@ -60,8 +66,7 @@ static void parse_outcomes(struct parser *p)
     do {
         struct list_item word = peek_word(p);
         expr_id value = word.length ? parse_operand(p) : 0;
-        const struct expr *node = &p->scenario->nodes[value];
-        if (node->op != OP_TERM || node->term < TERM_NONE || node->term > TERM_AFTER) {
+        if (!is_outcome(&p->scenario->nodes[value])) {
             p->failed = false; /* this message says more than the operand's */
             p->at = word.text;
             fail_expected(p, "'before-stop', 'at-stop', 'before-write', 'at-write', 'after-write' or 'none'");

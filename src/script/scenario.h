@@ -106,10 +106,12 @@ enum term {
     TERM_RANDOM,
 };
 
+/* Unless it is `general`, a node's value is `factor` times its variable, plus `value`. */
 struct expr {
-    uint8_t op, term;
+    uint8_t op, term, variable;
+    bool general;
     expr_id left, right; /* a term's argument is `left` */
-    int64_t value;       /* the number, or the variable's index */
+    int64_t factor, value;
 };
 
 enum variable_kind {
@@ -257,6 +259,7 @@ struct statement {
     uint8_t variable; /* the counter, event or task that it acts on */
     uint8_t result;   /* the variable that it sets */
     bool user, guarded, alias, anonymous, others, vector, blames_driver;
+    bool outcome; /* a mark whose value is one of the outcomes */
     struct pmu_config config;
     struct variable_list group;
     uint16_t line;

@@ -101,7 +101,7 @@ void raw_stop(unsigned counter)
 
 void raw_nmi(enum disposition disposition)
 {
-    struct nmi_entry entry = probe_enter_nmi(&rig.probe, rig.frame.rip, rig.probe.main.head);
+    struct nmi_entry entry = probe_enter_nmi(&rig.probe, rig.frame.rip, rig.probe.main.head.done);
     driver_acknowledge_nmi(&rig.driver, entry.status, entry.lvt & HAL_LVT_MASKED);
     if (disposition == NMI_OBSERVED)
         mailbox_acknowledge(&rig.mailbox);
@@ -110,7 +110,7 @@ void raw_nmi(enum disposition disposition)
 
 enum disposition driver_nmi(void)
 {
-    struct nmi_entry entry = probe_enter_nmi(&rig.probe, rig.frame.rip, rig.probe.main.head);
+    struct nmi_entry entry = probe_enter_nmi(&rig.probe, rig.frame.rip, rig.probe.main.head.done);
     enum disposition disposition = driver_handle_nmi(&rig.driver, &rig.frame, entry.lvt & HAL_LVT_MASKED);
     probe_leave_nmi(&rig.probe, disposition);
     return disposition;

@@ -172,27 +172,27 @@ void hal_send_nmi(unsigned cpu)
     assert(cpu == 0);
 }
 
-void access_write(uint32_t msr, uint64_t value, volatile uint32_t *done)
+void access_write(uint32_t msr, uint64_t value, struct access_tally *tally)
 {
     pass_place();
     hal_wrmsr(msr, value);
-    ++*done;
+    tally->done++;
     pass_place();
 }
 
-uint64_t access_read(uint32_t msr, volatile uint32_t *done)
+uint64_t access_read(uint32_t msr, struct access_tally *tally)
 {
     pass_place();
     uint64_t value = hal_rdmsr(msr);
-    ++*done;
+    tally->done++;
     pass_place();
     return value;
 }
 
-uint64_t access_write_then_read(uint32_t msr, uint64_t value, volatile uint32_t *done, uint32_t read_msr)
+uint64_t access_write_then_read(uint32_t msr, uint64_t value, struct access_tally *tally, uint32_t read_msr)
 {
-    access_write(msr, value, done);
-    return access_read(read_msr, done);
+    access_write(msr, value, tally);
+    return access_read(read_msr, tally);
 }
 
 void access_spin(uint32_t turns)

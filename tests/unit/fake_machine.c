@@ -137,8 +137,8 @@ int hal_serial_poll(void)
 }
 
 /* The fake's accesses count themselves before an NMI can land. */
-uint32_t access_uncounted(uint64_t rip)
+uint32_t access_done(const struct access_tally *tally, uint64_t rip)
 {
     (void)rip;
-    return 0;
+    return tally->done;
 }

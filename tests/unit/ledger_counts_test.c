@@ -13,7 +13,7 @@ static uint64_t *status(void)
 
 static void flag_last_record(uint8_t flags)
 {
-    rig.probe.main_records[(rig.probe.main.head - 1) & rig.probe.main.mask].flags = flags;
+    rig.probe.main_records[(rig.probe.main.head.done - 1) & rig.probe.main.mask].flags = flags;
 }
 
 static void work(uint32_t instructions, uint32_t branches, uint8_t flags)

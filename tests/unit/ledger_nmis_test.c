@@ -150,13 +150,16 @@ TEST(an_overwritten_counter_that_was_far_from_its_wrap_explains_nothing)
     assert_found("unexplained");
 }
 
-TEST(a_wrap_to_exactly_zero_allows_one_nmi_however_soon_it_runs_on)
+static void stop_at_exactly_zero(void)
 {
     rig_start(ZEN2, "");
     raw_start(0, -100, SAMPLING);
     hardware_count(0, 100);
     raw_stop(0);
-    probe_witness(&rig.probe);
+}
+
+static void run_on_and_expect_one_nmi(void)
+{
     probe_write(&rig.probe, rig.pmu.counters[0].control, pmu_encode(&rig.pmu, 0, SAMPLING));
     hardware_count(0, 3);
     pmi();
@@ -165,22 +168,21 @@ TEST(a_wrap_to_exactly_zero_allows_one_nmi_however_soon_it_runs_on)
     assert_found("unexplained");
 }
 
+TEST(a_wrap_to_exactly_zero_allows_one_nmi_however_soon_it_runs_on)
+{
+    stop_at_exactly_zero();
+    probe_witness(&rig.probe);
+    run_on_and_expect_one_nmi();
+}
+
 TEST(a_wrap_to_exactly_zero_may_interrupt_now_or_at_the_next_event)
 {
-    rig_start(ZEN2, "");
-    raw_start(0, -100, SAMPLING);
-    hardware_count(0, 100);
-    raw_stop(0);
+    stop_at_exactly_zero();
     give_up_waiting();
     epoch();
     epoch();
     assert_int_equal(ledger_allowance(judged()), 0);
-    probe_write(&rig.probe, rig.pmu.counters[0].control, pmu_encode(&rig.pmu, 0, SAMPLING));
-    hardware_count(0, 3);
-    pmi();
-    assert_found("");
-    pmi();
-    assert_found("unexplained");
+    run_on_and_expect_one_nmi();
 }
 
 TEST(a_running_counter_at_exactly_zero_owes_nothing_yet)
@@ -287,7 +289,7 @@ static void wrap_and_reload_in_an_nmi(void)
 {
     if (hardware_runs(0))
         hardware_count(0, 105);
-    probe_enter_nmi(&rig.probe, rig.frame.rip, rig.probe.main.head);
+    probe_enter_nmi(&rig.probe, rig.frame.rip, rig.probe.main.head.done);
     raw_load(0, -100);
     probe_leave_nmi(&rig.probe, NMI_HANDLED);
 }
@@ -302,8 +304,8 @@ TEST(an_nmi_is_judged_where_it_landed_among_the_main_lines_accesses)
     };
     for (unsigned place = 0; place < PLACES; place++) {
         rig_start(ZEN2, "");
-        rig.probe.main.head = rig.probe.main.tail = UINT32_MAX - 2;
-        rig.probe.nmi.head = rig.probe.nmi.tail = UINT32_MAX - 1;
+        rig.probe.main.head.done = rig.probe.main.tail = UINT32_MAX - 2;
+        rig.probe.nmi.head.done = rig.probe.nmi.tail = UINT32_MAX - 1;
         fake.interruption = wrap_and_reload_in_an_nmi;
         fake.places_to_interruption = place;
         raw_start(0, -50, SAMPLING);

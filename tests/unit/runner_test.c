@@ -63,7 +63,7 @@ static unsigned nmis_to_come;
 
 static void burst(void)
 {
-    if (fake.lvt != HAL_LVT_NMI || !fake_machine.machine.workers[0]->trial.number) {
+    if (fake.lvt != HAL_LVT_NMI || !fake_machine.machine.workers[0]->trial_number) {
         fake.interruption = burst;
         fake.places_to_interruption = 0;
         return;
@@ -169,8 +169,8 @@ static unsigned most_unjudged;
 static void watch_ring(void)
 {
     const struct probe_ring *ring = &fake_machine.machine.workers[0]->probe.main;
-    if (ring->head - ring->tail > most_unjudged)
-        most_unjudged = ring->head - ring->tail;
+    if (ring_backlog(ring) > most_unjudged)
+        most_unjudged = ring_backlog(ring);
     fake.interruption = watch_ring;
     fake.places_to_interruption = 0;
 }

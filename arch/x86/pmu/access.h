@@ -1,19 +1,25 @@
 /*
- * MSR accesses whose place among NMIs is known to the instruction. Each adds the number of its accesses to
- * *done, and an NMI that lands between an access and that addition learns so from access_uncounted().
+ * MSR accesses whose place among NMIs is known to the instruction. Each adds itself to a tally, and an NMI
+ * that lands between an access and that addition learns so from access_done().
  */
 #ifndef ARCH_X86_PMU_ACCESS_H
 #define ARCH_X86_PMU_ACCESS_H
 
 #include <stdint.h>
 
-void access_write(uint32_t msr, uint64_t value, volatile uint32_t *done);
-uint64_t access_read(uint32_t msr, volatile uint32_t *done);
+struct access_tally {
+    volatile uint32_t done;
+    uint64_t adding_rip; /* of the instruction that adds the latest access */
+};
+
+void access_write(uint32_t msr, uint64_t value, struct access_tally *tally);
+uint64_t access_read(uint32_t msr, struct access_tally *tally);
 
 /* One instruction between the two, as when a kernel stops a counter and saves it. */
-uint64_t access_write_then_read(uint32_t msr, uint64_t value, volatile uint32_t *done, uint32_t read_msr);
+uint64_t access_write_then_read(uint32_t msr, uint64_t value, struct access_tally *tally, uint32_t read_msr);
 
-uint32_t access_uncounted(uint64_t rip);
+/* The tally, for an NMI that has interrupted its owner at `rip`. */
+uint32_t access_done(const struct access_tally *tally, uint64_t rip);
 
 /* Retires ACCESS_SPIN_INSTRUCTIONS instructions and one branch for each turn, of which there is at least one.
  */

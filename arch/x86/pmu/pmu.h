@@ -147,7 +147,22 @@ static inline bool pmu_has(const struct pmu *pmu, enum pmu_feature feature)
 static inline int64_t pmu_signed(const struct pmu *pmu, unsigned counter, uint64_t value)
 {
     uint64_t mask = pmu->counters[counter].mask;
-    return (int64_t)(value & (mask ^ mask >> 1) ? value | ~mask : value & mask);
+    uint64_t sign = mask / 2 + 1;
+    return (int64_t)(((value & mask) ^ sign) - sign);
+}
+
+/* A register that all counters share, or one of a counter that the run may use. */
+static inline bool pmu_is_ours(const struct pmu *pmu, pmu_reg reg)
+{
+    unsigned counter = pmu->registers[reg].counter;
+    return counter == PMU_NO_COUNTER || pmu->usable & BIT(counter);
+}
+
+/* Of the two addresses of a selector, the one under which its value is kept. Any other register is itself. */
+static inline pmu_reg pmu_primary(const struct pmu *pmu, pmu_reg reg)
+{
+    const struct pmu_register *r = &pmu->registers[reg];
+    return r->alias && r->role == ROLE_SELECTOR ? pmu->counters[r->counter].control : reg;
 }
 
 #endif
