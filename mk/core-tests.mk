@@ -1,6 +1,6 @@
 # The portable core's tests on the host. Each program takes from the archive only the helpers that it uses.
 CORE_TESTS := $(addsuffix _test,access discovery driver_events driver_handler emit entry explore ledger_counts \
-                ledger_nmis lib plan policy runner schedule script script_errors window)
+                ledger_nmis lib plan policy runner schedule script script_errors trace window)
 CORE_TEST_HELPERS := $(patsubst %,$(BUILD)/core-tests/tests/unit/%.o,core_rig fake_hal fake_machine stepper)
 
 # Much of the core shares a file with code that needs a real machine, which the linker has to drop.
@@ -27,7 +27,7 @@ $(CORE_TESTS:%=$(BUILD)/tests/%): $(BUILD)/tests/%: $(BUILD)/core-tests/tests/un
 # The stepper counts instructions, so these have none of the sanitizers'.
 $(BUILD)/tests/access_test: $(BUILD)/core-tests/arch/x86/pmu/access.o $(BUILD)/core/arch/x86/access.o
 
-SCRIPT_FUZZ_SOURCES := tests/fuzz/script_fuzz.c src/run/windows.c arch/x86/pmu/names.c arch/x86/pmu/pmu.c \
+SCRIPT_FUZZ_SOURCES := tests/fuzz/script_fuzz.c src/run/compile.c arch/x86/pmu/names.c arch/x86/pmu/pmu.c \
                        $(wildcard src/script/*.c src/lib/*.c arch/x86/emit/*.c)
 
 $(BUILD)/core-fuzz/%.o: %.c

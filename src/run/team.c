@@ -74,9 +74,11 @@ static void wake_team(const struct worker *w)
             hal_wake(team_member(w, rank)->cpu);
 }
 
-APART static void meet(struct worker *w)
+APART void team_sync(struct worker *w)
 {
     struct team *team = w->team;
+    if (team->size == 1)
+        return;
     unsigned generation = team->generation;
     if (atomic_fetch_add(&team->arrived, 1) + 1 == team->size) {
         team->arrived = 0;
@@ -91,12 +93,6 @@ APART static void meet(struct worker *w)
         doze(w, &team->generation, generation, start);
     }
     note_awake(w);
-}
-
-void team_sync(struct worker *w)
-{
-    if (w->team->size > 1)
-        meet(w);
 }
 
 void team_leave(struct worker *w)

@@ -42,10 +42,17 @@ void freeze_trace(struct worker *w);
 void run_trials(struct worker *w);
 uint64_t counters_for(const struct worker *w, uint8_t variable);
 
-/* trial.c */
+/* worker.c */
 void worker_begin_scenario(struct worker *w);
 void worker_end_scenario(struct worker *w);
+
+/* trial.c */
 void run_trial(struct worker *w);
+
+/* tidy.c */
+void tidy_up(struct worker *w);
+void reset_pmu(struct worker *w);
+void wait_for_quiet(struct worker *w);
 void check_registers(struct worker *w);
 
 /* interpret.c */
@@ -57,9 +64,14 @@ bool plan_raw_access(struct worker *w, const struct statement *step, struct reco
                      uint32_t *ret_msr);
 void note_raw_write(struct worker *w, pmu_reg reg, uint64_t value);
 
-/* windows.c. The first is for the boot CPU, between jobs. */
+/* compile.c. The first is for the boot CPU, between jobs. */
 void compile_windows(struct machine *machine);
 void plan_windows(struct worker *w);
+void set_work(struct worker *w, const struct window *window, unsigned index, struct record *record,
+              uint32_t amount);
+int64_t distance_to_edge(const struct record *steps, unsigned count);
+
+/* windows.c */
 void run_window(struct worker *w, const struct statement *block);
 
 /* terms.c. A division by zero, or a value out of range, is the scenario's error. The latter gives `least`. */

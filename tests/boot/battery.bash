@@ -2,9 +2,9 @@
 # shellcheck disable=SC2154,SC2034 # bats sets $status, and prints $output when a test fails
 load ../tool/common
 
-# drill STATUS ARGUMENT...: one run, whose log is $output and the file "log", and whose model's counts are in "stats".
+# drill STATUS ARGUMENT...: one run, whose log is $output and the file "log".
 drill() {
-    run --separate-stderr pmudrill run --log log --model-stats stats "${@:2}"
+    run --separate-stderr pmudrill run --log log "${@:2}"
     ((status == $1)) || {
         echo "status $status, not $1, from: pmudrill run ${*:2}"
         output=$(grep -E '^(not ok|# (finding|error|pmudrill))' log | head -n 40)
@@ -27,7 +27,7 @@ total() {
     sed -n "s/^# pmudrill verdict=.* $1=\([0-9]*\).*/\1/p" log
 }
 
-# counted KEY: what the model itself counted.
+# counted KEY: what the model itself counted, in a run with "--model-stats stats".
 counted() {
     grep -o "\b$1=[0-9]*" stats | cut -d= -f2
 }

@@ -3,7 +3,7 @@
 load battery
 
 caught() { # FAULT KIND ARGUMENT...
-    drill 1 --fault "$1" "${@:3}"
+    drill 1 --fault "$1" --model-stats stats "${@:3}"
     has "^# finding=$2 blame=platform " '^# pmudrill verdict=fail '
     (($(counted injected) > 0))
 }

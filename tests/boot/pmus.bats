@@ -3,7 +3,7 @@
 load battery
 
 healthy() { # PMU GENERAL-COUNTERS FIXED-COUNTERS WIDTH
-    passes --pmu "$1"
+    passes --pmu "$1" --model-stats stats
     has '^# pmudrill format=1 .*platform=emulated' "^# pmu cpu=0 .*general=$2 fixed=$3 width=$4 " '^ok [0-9]+ - migrate/[^#]*$'
     agrees_with_the_model
 }

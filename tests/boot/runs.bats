@@ -8,7 +8,7 @@ points() {
 }
 
 @test "runs: on one CPU, what needs two is skipped with the reason" {
-    drill 0 --cpus 1
+    drill 0 --cpus 1 --model-stats stats
     has '^# pmudrill format=1 .* cpus=1 ' '^ok [0-9]+ - migrate/across-the-switch # SKIP .*CPUs'
     agrees_with_the_model
 }

@@ -4,7 +4,7 @@ load battery
 
 with_skid() {
     for pmu in amd-zen2 intel-skylake; do
-        passes --pmu "$pmu" --skid "$1"
+        passes --pmu "$pmu" --skid "$1" --model-stats stats
         has "^# profile name=skid .* median=$1 "
         agrees_with_the_model
     done

@@ -152,6 +152,28 @@ static void reset_clears_the_registers_and_what_is_in_flight(void **state)
     assert_int_equal(value_of(rig, 0), 0);
 }
 
+static void a_pmu_is_at_rest_only_if_no_instruction_can_matter(void **state)
+{
+    (void)state;
+    struct rig *rig = rig_new("amd-zen2", "");
+    assert_true(pmu_at_rest(&rig->pmu));
+    control(rig, 0, EN | USR | INSTRUCTIONS);
+    assert_false(pmu_at_rest(&rig->pmu));
+    control(rig, 0, 0);
+    assert_true(pmu_at_rest(&rig->pmu));
+
+    load(rig, 0, -1);
+    control(rig, 0, SAMPLING);
+    control(rig, 0, 0);
+    assert_false(pmu_at_rest(&rig->pmu));
+    run(rig, 100);
+    assert_true(rig->nmis == 1 && pmu_at_rest(&rig->pmu));
+
+    rig = rig_new("amd-zen2", "fault=spurious-nmi");
+    control(rig, 0, 0);
+    assert_false(pmu_at_rest(&rig->pmu));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +183,7 @@ int main(void)
         cmocka_unit_test(cmask_invert_and_edge_count_cycles),
         cmocka_unit_test(one_branch_in_16_is_mispredicted),
         cmocka_unit_test(lvtpc_masks_and_chooses_the_mode),
+        cmocka_unit_test(a_pmu_is_at_rest_only_if_no_instruction_can_matter),
         cmocka_unit_test(halting_sends_what_is_in_flight),
         cmocka_unit_test(a_freeze_stops_every_counter_at_the_overflow),
         cmocka_unit_test(reset_clears_the_registers_and_what_is_in_flight),

@@ -190,6 +190,42 @@ TEST(the_ring_keeps_up_with_a_fast_processor_and_a_window_full_of_terms)
     assert_in_range(most_unjudged, 1, PROBE_MAIN_RECORDS / 2);
 }
 
+TEST(the_ring_keeps_up_with_the_longest_run_of_statements)
+{
+    char text[16384] = "one counter c\nloop 20\n";
+    for (unsigned i = 1; i < SCRIPT_MAX_STATEMENTS; i++)
+        text_append(text, sizeof text, "expect running c never\n");
+    text_append(text, sizeof text, "end");
+    start();
+    most_unjudged = 0;
+    fake.interruption = watch_ring;
+    assert_clean(run(text));
+    assert_in_range(most_unjudged, SCRIPT_MAX_STATEMENTS - 1, PROBE_MAIN_RECORDS / 2);
+}
+
+TEST(an_outcome_is_covered_anew_in_each_scenario)
+{
+    start();
+    assert_clean(run("repeat 2\ncover overflow none"));
+    assert_string_equal(run("repeat 2\ncover overflow at-stop")->error.kind, "inconclusive");
+    assert_int_equal(run("repeat 5\ntally quiet when none")->marks[0].hits, 5);
+}
+
+static void pause_once(unsigned instructions)
+{
+    (void)instructions;
+    fake.tsc += 100ULL * FAKE_TSC_PER_MS;
+    fake_machine.work = NULL;
+}
+
+TEST(a_pause_is_counted_and_a_sleep_is_not)
+{
+    start();
+    assert_int_equal(run("repeat 3\nloop 20\nsleep\nend\nwork 5")->totals.pauses, 0);
+    fake_machine.work = pause_once;
+    assert_int_equal(run("repeat 3\nwork 5")->totals.pauses, 1);
+}
+
 TEST(a_guarded_read_of_a_missing_counter_is_not_repeated_unguarded)
 {
     fake_amd(0x17);
@@ -236,6 +272,9 @@ int main(void)
         cmocka_unit_test(what_only_running_can_show_is_an_error_with_its_line),
         cmocka_unit_test(a_scenario_that_would_run_for_years_is_timed_out),
         cmocka_unit_test(the_ring_keeps_up_with_a_fast_processor_and_a_window_full_of_terms),
+        cmocka_unit_test(the_ring_keeps_up_with_the_longest_run_of_statements),
+        cmocka_unit_test(an_outcome_is_covered_anew_in_each_scenario),
+        cmocka_unit_test(a_pause_is_counted_and_a_sleep_is_not),
         cmocka_unit_test(a_guarded_read_of_a_missing_counter_is_not_repeated_unguarded),
         cmocka_unit_test(an_event_without_a_period_may_be_made_to_wrap),
         cmocka_unit_test(a_machine_without_working_counters_is_refused),

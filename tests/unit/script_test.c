@@ -1,4 +1,5 @@
 /* What the parser makes of good text. */
+#include "src/lib/random.h"
 #include "src/run/source.h"
 #include "src/script/expr.h"
 #include "src/script/parse.h"
@@ -446,6 +447,51 @@ TEST(a_division_by_zero_is_flagged_unless_it_is_never_reached)
     assert_false(scope.divided_by_zero);
 }
 
+/* Grows an expression of k, c and numbers from the inside out, and works out its value on the way. */
+static int64_t random_expression(uint64_t *seed, char *text, size_t size)
+{
+    static const enum expr_op ops[] = {OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_NEGATE, OP_BIT_XOR};
+    static const struct {
+        const char *text;
+        int64_t value;
+    } leaves[] = {{"k", 7}, {"c", 33}, {"0", 0}, {"3", 3}, {"5", 5}, {"0x7fffffffffffffff", INT64_MAX}};
+    size_t leaf = random_below(seed, COUNT_OF(leaves));
+    int64_t expected = leaves[leaf].value;
+    text_format(text, size, "%s", leaves[leaf].text);
+    for (uint64_t steps = random_below(seed, 6); steps; steps--) {
+        char inner[200];
+        enum expr_op op = ops[random_below(seed, COUNT_OF(ops))];
+        leaf = random_below(seed, COUNT_OF(leaves));
+        text_format(inner, sizeof inner, "%s", text);
+        if (op == OP_NEGATE) {
+            text_format(text, size, "-(%s)", inner);
+            expected = expr_apply(op, expected, 0);
+        } else if (random_below(seed, 2)) {
+            text_format(text, size, "(%s) %s %s", inner, expr_sign(op), leaves[leaf].text);
+            expected = expr_apply(op, expected, leaves[leaf].value);
+        } else {
+            text_format(text, size, "%s %s (%s)", leaves[leaf].text, expr_sign(op), inner);
+            expected = expr_apply(op, leaves[leaf].value, expected);
+        }
+    }
+    return expected;
+}
+
+TEST(a_linear_expression_has_the_value_of_its_tree)
+{
+    uint64_t seed = 1;
+    unsigned linear = 0;
+    for (unsigned i = 0; i < 1000; i++) {
+        char text[200];
+        int64_t expected = random_expression(&seed, text, sizeof text);
+        if (evaluate(text) != expected)
+            fail_msg("%s is not %ld", text, expected);
+        const struct expr *root = &scenario.nodes[scenario.statements[0].value];
+        linear += !root->general && root->left;
+    }
+    assert_in_range(linear, 100, 900);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -464,6 +510,7 @@ int main(void)
         cmocka_unit_test(marks_of_one_kind_and_name_are_one),
         cmocka_unit_test(an_expectation_blames_whoever_answers_for_its_terms),
         cmocka_unit_test(operators_bind_and_wrap_alike_when_folded_and_when_run),
+        cmocka_unit_test(a_linear_expression_has_the_value_of_its_tree),
         cmocka_unit_test(numbers_and_names_are_read_as_typed),
         cmocka_unit_test(terms_get_their_argument),
         cmocka_unit_test(a_division_by_zero_is_flagged_unless_it_is_never_reached),
