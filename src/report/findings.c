@@ -7,7 +7,8 @@
 /* A serial line takes a second for a hundred lines, so only the first failures get a whole timeline. */
 enum {
     FULL_TRACES = 8,
-    SHORT_TRACE = 8
+    SHORT_TRACE = 8,
+    IDLE_FINDINGS = 8
 };
 
 static void report_finding(const struct report *report, const struct placed_finding *placed)
@@ -122,7 +123,7 @@ void report_idle_nmis(const struct machine *machine, uint64_t total)
 {
     static const char text[] = "a stray NMI came while no scenario ran and every counter was stopped";
     unsigned shown = 0;
-    for (unsigned cpu = 0; cpu < machine->cpu_count && shown < RESULT_FINDINGS; cpu++) {
+    for (unsigned cpu = 0; cpu < machine->cpu_count && shown < IDLE_FINDINGS; cpu++) {
         uint64_t rip;
         uint64_t count = machine_idle_nmis(machine, cpu, &rip);
         if (!count)

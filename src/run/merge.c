@@ -26,13 +26,35 @@ void totals_add(struct run_totals *into, const struct run_totals *from)
     into->ledger.stuck += from->ledger.stuck;
 }
 
+/* As a baseline tells findings apart. One that the log left out would pass there as known. */
+static bool alike(const struct finding *a, const struct finding *b)
+{
+    return a->kind == b->kind && a->blames_driver == b->blames_driver &&
+           (a->kind != FOUND_EXPECTATION || a->line == b->line);
+}
+
+static unsigned count_alike(const struct outcome *outcome, const struct placed_finding *finding)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < outcome->finding_count; i++)
+        count += alike(&outcome->findings[i].finding, &finding->finding);
+    return count;
+}
+
+/* When there is no room left, a finding unlike all the others takes the place of a repeat. */
 static void keep_finding(struct outcome *outcome, const struct placed_finding *finding)
 {
-    unsigned alike = 0;
-    for (unsigned i = 0; i < outcome->finding_count; i++)
-        alike += outcome->findings[i].finding.kind == finding->finding.kind;
-    if (alike < RESULT_FINDINGS_OF_A_KIND && outcome->finding_count < RESULT_FINDINGS)
+    unsigned kept = count_alike(outcome, finding);
+    if (kept < RESULT_FINDINGS_ALIKE && outcome->finding_count < RESULT_FINDINGS) {
         outcome->findings[outcome->finding_count++] = *finding;
+        return;
+    }
+    for (unsigned i = RESULT_FINDINGS - 1; !kept && i > 0; i--) {
+        if (count_alike(outcome, &outcome->findings[i]) > 1) {
+            outcome->findings[i] = *finding;
+            return;
+        }
+    }
 }
 
 void outcome_add_finding(struct outcome *outcome, const struct placed_finding *finding)

@@ -8,8 +8,8 @@
 #include "src/script/scenario.h"
 
 enum {
-    RESULT_FINDINGS = 8,
-    RESULT_FINDINGS_OF_A_KIND = 2,
+    RESULT_FINDINGS = 32,
+    RESULT_FINDINGS_ALIKE = 2,
     RESULT_SWEEP = 4096,
     RESULT_TIMELINE = 160
 };
@@ -74,7 +74,7 @@ struct result {
 
 void totals_add(struct run_totals *into, const struct run_totals *from);
 
-/* Keeps the first few findings of each kind, and counts them all. */
+/* Keeps the first few findings that are alike, and counts them all. */
 void outcome_add_finding(struct outcome *outcome, const struct placed_finding *finding);
 
 #endif

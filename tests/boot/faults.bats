@@ -75,3 +75,23 @@ on_both_vendors() {
     has '^not ok [0-9]+ - explore/found'
     drill 0 --scenario found.drill
 }
+
+@test "faults: a known broken expectation does not hide a new one from a baseline" {
+    scenario "sweep k 1..100" "expect k > 50" "expect k < 101"
+    drill 1 --scenario mine.drill
+    mv log known.log
+    drill 1 --scenario mine.drill seed=2
+    run -0 pmudrill check --baseline known.log log
+    scenario "sweep k 1..100" "expect k > 50" "expect k < 100"
+    drill 1 --scenario mine.drill
+    run -1 pmudrill check --baseline known.log log
+}
+
+@test "faults: each of 32 broken expectations is printed, however often the others broke" {
+    local lines=()
+    for n in {1..32}; do lines+=("expect k / 5 != $n"); done
+    scenario "sweep k 0..200" "${lines[@]}"
+    drill 1 --scenario mine.drill
+    (($(grep '^# finding=expectation' log | grep -o ' line=[0-9]*' | sort -u | wc -l) == 32))
+    has '^# flood kind=expectation count=320 shown=32$'
+}
