@@ -60,9 +60,12 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
 
     enum verdict verdict = dispatch(argv + (argc > 0));
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    int cause = fflush(stdout) == 0 ? 0 : errno;
+    if (!ferror(stdout))
         return verdict;
-    if (errno != EPIPE)
-        say("cannot write to stdout: %s", g_strerror(errno));
+    if (cause && cause != EPIPE)
+        say("cannot write to stdout: %s", g_strerror(cause));
+    else if (!cause && verdict != VERDICT_ERROR) /* an earlier write failed, and nothing has said so */
+        say("cannot write to stdout");
     return VERDICT_ERROR;
 }

@@ -64,6 +64,7 @@ struct ledger_sets {
 };
 
 struct ledger {
+    struct ledger_counter counters[PMU_COUNTERS];
     const struct pmu *pmu;
     void (*found)(void *context, const struct finding *finding);
     void *context;
@@ -95,7 +96,6 @@ struct ledger {
     struct finding doubt;
 
     struct ledger_sets sets;
-    struct ledger_counter counters[PMU_COUNTERS];
     struct pmu_state state; /* the control registers */
     uint64_t gate;          /* the counters that the global control lets run, or all */
 

@@ -83,6 +83,7 @@ struct trial {
 };
 
 struct worker {
+    struct ledger ledger;
     struct mailbox mailbox;
     struct team own_team; /* if it is a team's first member */
     struct machine *machine;
@@ -116,7 +117,6 @@ struct worker {
     struct nmi_sighting sighting;
     struct live_window live;
     struct driver driver;
-    struct ledger ledger;
     struct probe probe;
     struct trace trace;
     struct window_plan plans[SCRIPT_MAX_WINDOWS];

@@ -136,6 +136,13 @@ END
     has_ended qemu.pid
 }
 
+@test "run: a stdout that fails is reported once, with its cause" {
+    mock_qemu "cat pass.log"
+    run -2 bash -c 'pmudrill run --log kept.log >/dev/full'
+    says "cannot write the log to stdout: No space left on device"
+    lacks "cannot write to stdout"
+}
+
 @test "run: a machine that stays on after its verdict is switched off" {
     mock_qemu "cat pass.log; exec sleep 60"
     run -0 pmudrill run end=wait --timeout 30
