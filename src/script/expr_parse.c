@@ -254,9 +254,24 @@ static expr_id parse_level(struct parser *p, unsigned level)
     return negated ? add_operation(p, OP_NOT, id, 0) : id;
 }
 
+/* Else the mistake would be blamed on whatever may follow the expression. */
+static void refuse_foreign_operator(struct parser *p)
+{
+    static const struct {
+        const char *foreign, *ours;
+    } signs[] = {{"&&", "'and'"}, {"||", "'or'"}, {"=>", "'>='"}, {"=<", "'<='"}, {"=", "'=='"}};
+    if (at_end(p) || strncmp(p->at, "==", 2) == 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strncmp(p->at, signs[i].foreign, strlen(signs[i].foreign)) == 0)
+            fail_expected(p, signs[i].ours);
+}
+
 expr_id parse_expr(struct parser *p)
 {
-    return parse_level(p, 0);
+    expr_id id = parse_level(p, 0);
+    refuse_foreign_operator(p);
+    return id;
 }
 
 expr_id parse_bounded(struct parser *p, int64_t least, int64_t most)

@@ -174,8 +174,11 @@ TEST(mistakes_in_expressions)
         {"@0x10000000000000000", "does not fit in 64 bits"},
         {"k / @0", "division by zero"},
         {"1 < k @< 3", "expected the end of the line"},
-        {"k @&& k", "found '&&'"},
-        {"k @|| k", "found '||'"},
+        {"k @&& k", "expected 'and', found '&&'"},
+        {"k @|| k", "expected 'or', found '||'"},
+        {"k @= 1", "expected '==', found '='"},
+        {"(k @=> 1)", "expected '>=', found '=>'"},
+        {"k @=< 1", "expected '<=', found '=<'"},
         {"1@.5", "found '.5'"},
         {"1@,000", "found ',000'"},
     };
