@@ -11,7 +11,7 @@ $(BUILD)/tests/handwritten.efi: $(call image_objects,$(IMAGE_SOURCES) $(HANDWRIT
 TEST_FIXTURES += $(BUILD)/tests/handwritten.efi
 
 bench:
-	@scripts/install-packages.sh run test
+	@scripts/install-packages.sh run test $(if $(NESTED),nested)
 	@$(MAKE) -s -j$$(nproc) all $(BUILD)/tests/handwritten.efi
 	@tests/bench/bench.sh
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Prints each speed figure beside its baseline from the same run. `make bench` builds what it needs.
+# NESTED=1 adds a row for nested KVM, which needs Debian's kernel.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 log=$(mktemp)
@@ -17,13 +18,13 @@ key() {
 
 # By the image's own clock, so without the boot and the controls.
 trials_a_second() {
-    run only=stop/at-the-edge scale=25 "$@"
+    run only=stop/at-the-edge "$@"
     echo $(($(key trials stats) * 1000 / $(key ms stats)))
 }
 
-# median COLUMN COLUMN: the value and the baseline of the round whose ratio is the middle one.
-median() {
-    awk -v top="$1" -v bottom="$2" '{ print $top / $bottom, $top, $bottom }' <<<"$rounds" | sort -g | sed -n 3p | cut -d' ' -f2,3
+# best COLUMN: the highest figure of any round.
+best() {
+    cut -d' ' -f"$1" <<<"$rounds" | sort -n | tail -n 1
 }
 
 row() { # FIGURE VALUE BASELINE
@@ -32,14 +33,20 @@ row() { # FIGURE VALUE BASELINE
 }
 
 printf '%-58s %10s %10s %7s\n' Figure Value Baseline Ratio
-# A shared host's speed drifts, so each round takes the three figures one after the other.
-rounds=$(for _ in 1 2 3 4 5; do
-    echo "$(trials_a_second --cpus 1 --image build/tests/handwritten.efi) $(trials_a_second --cpus 1) $(trials_a_second --cpus 2)"
+# A shared host only ever slows a run, so the figures take turns and each is given its best round.
+handwritten=(--cpus 1 --image build/tests/handwritten.efi)
+rounds=$(for _ in {1..7}; do
+    echo "$(trials_a_second "${handwritten[@]}" scale=100) $(trials_a_second --cpus 1 scale=50) $(trials_a_second --cpus 2 scale=50)"
 done)
-read -r value baseline < <(median 2 1)
-row "Trials a second, scripted against hand-written" "$value" "$baseline"
-read -r value baseline < <(median 3 2)
-row "Trials a second, two CPUs against one" "$value" "$baseline"
+row "Trials a second, scripted against hand-written" "$(best 2)" "$(best 1)"
+row "Trials a second, two CPUs against one" "$(best 3)" "$(best 2)"
+
+if [[ ${NESTED:-} ]]; then
+    rounds=$(for _ in {1..3}; do
+        echo "$(trials_a_second --nested "${handwritten[@]}" scale=2 thin=1) $(trials_a_second --nested --cpus 1 scale=2 thin=1)"
+    done)
+    row "Trials a second on nested KVM, against hand-written" "$(best 2)" "$(best 1)"
+fi
 
 run
 read -r seconds kib <"$log.time"
