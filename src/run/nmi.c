@@ -25,7 +25,7 @@ COLD static void silence(struct worker *w)
     }
 }
 
-/* Brings the driver up to date with a window that the NMI has interrupted. */
+/* Brings the driver and the line number up to date with a window that the NMI has interrupted. */
 static uint32_t main_line_done(struct worker *w, uint64_t rip)
 {
     const struct window *window = w->live.window;
@@ -33,6 +33,8 @@ static uint32_t main_line_done(struct worker *w, uint64_t rip)
         return access_done(&w->probe.main.head, rip);
     unsigned done = window_steps_done(window, &w->user->frame, rip);
     w->driver.view = w->live.views[done];
+    if (done < window->step_count)
+        w->probe.line = w->live.steps[done].line;
     return w->live.base + done;
 }
 

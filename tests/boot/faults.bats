@@ -52,6 +52,14 @@ on_both_vendors() {
     has '^not ok [0-9]+ - stop/at-the-edge'
 }
 
+@test "faults: an NMI inside a window has the line of the step that it interrupted" {
+    scenario "each counter c" "load c -100" "window" "start c any interrupt" "work 1000" "work 50" "stop c" "end" "settle"
+    caught double-nmi unexplained --scenario mine.drill
+    sed -i -n '/^not ok .*mine/,/^# stats/p' log
+    line=$(grep -n "work 1000" mine.drill | cut -d: -f1)
+    has "^# finding=unexplained .* line=$line " "^# trace .* line=$line what=nmi "
+}
+
 @test "faults: the replay line of a rare finding gives it enough trials to come again" {
     caught double-nmi-very-rare unexplained bail=yes
     has '^# replay: .* scale=[0-9]+ bail=yes'
