@@ -19,16 +19,16 @@ enum rig_pmu {
 };
 
 struct rig {
-    struct pmu pmu;
-    struct pmu_state entry, clean;
-    struct mailbox mailbox;
-    struct probe probe;
     struct ledger ledger;
-    struct policy policy;
-    struct driver driver;
+    struct mailbox mailbox;
     struct hal_nmi_frame frame;
     struct finding finding; /* the last */
-    char found[256];        /* the kinds since the last assert_found(), with commas */
+    struct pmu_state entry, clean;
+    struct pmu pmu;
+    struct driver driver;
+    struct probe probe;
+    struct policy policy;
+    char found[256]; /* the kinds since the last assert_found(), with commas */
 };
 
 extern struct rig rig;
