@@ -11,8 +11,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define MSR_PERF_CTL0 0xc0010200U
+
 enum {
-    MSR_PERF_CTL0 = 0xc0010200,
     PMU_MSRS = 12,
     MAX_DESCRIPTORS = 256,
     FULL_SET_MIN_MSRS = 10

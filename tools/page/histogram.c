@@ -10,9 +10,10 @@ enum {
     TOP = 14,
     BASE = 104,
     HEIGHT = 120,
-    MAX_LABELS = 7,
-    MAX_SLOT_WIDTH = 55
+    MAX_LABELS = 7
 };
+
+#define MAX_SLOT_WIDTH 55.0
 
 struct bucket {
     int64_t from;
@@ -49,16 +50,17 @@ static void draw_buckets(GString *page, const GArray *buckets, uint64_t largest)
     for (guint i = 0; i < buckets->len; i++) {
         const struct bucket *bucket = &g_array_index(buckets, struct bucket, i);
         double height = (BASE - TOP) * log1p((double)bucket->count) / log1p((double)largest);
+        double y = (double)BASE - height;
 
         html(page,
              "<rect class=\"bar\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"><title>from %" PRId64
              ": %" PRIu64 "</title></rect>",
-             i * slot, BASE - height, slot * 0.9, height, bucket->from, bucket->count);
+             i * slot, y, slot * 0.9, height, bucket->from, bucket->count);
         if (i % label_every == 0)
             html(page, "<text x=\"%.1f\" y=\"%d\">%" PRId64 "</text>", i * slot, HEIGHT - 3, bucket->from);
         if (label_every == 1 || (bucket->count == largest && !peak_shown))
-            html(page, "<text class=\"count\" x=\"%.1f\" y=\"%.1f\">%" PRIu64 "</text>", i * slot,
-                 BASE - height - 3, bucket->count);
+            html(page, "<text class=\"count\" x=\"%.1f\" y=\"%.1f\">%" PRIu64 "</text>", i * slot, y - 3,
+                 bucket->count);
         peak_shown |= bucket->count == largest;
     }
     html(page, "<line x2=\"%d\" y1=\"%d\" y2=\"%d\"/></svg>", WIDTH, BASE, BASE);

@@ -7,11 +7,12 @@
 enum {
     WIDTH = 640,
     BAND_HEIGHT = 20,
-    HEIGHT = 36,
-    MIN_SPAN_WIDTH = 3,
-    LABEL_ROOM = 32,
-    LONG_SPAN = 1000
+    HEIGHT = 36
 };
+
+#define MIN_SPAN_WIDTH 3.0
+#define LABEL_ROOM 32.0
+#define LONG_SPAN 1000.0
 
 static const struct {
     const char *name, *meaning;
@@ -50,7 +51,7 @@ void plot_sweep_legend(GString *page)
     html(page, "<p class=\"legend\">");
     for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
         html(page, "<span><i class=\"%s\"></i>%s</span>", outcomes[i].name, outcomes[i].meaning);
-    html(page, "<small>A stretch of over %d offsets is not to scale.</small></p>\n", LONG_SPAN);
+    html(page, "<small>A stretch of over %.0f offsets is not to scale.</small></p>\n", LONG_SPAN);
 }
 
 static double length_of(const struct span *span)
@@ -71,7 +72,7 @@ static void lay_out(struct span *spans, guint count)
     }
     for (guint i = 0; i < count; i++) {
         spans[i].x = x;
-        spans[i].width *= WIDTH / total;
+        spans[i].width *= (double)WIDTH / total;
         x += spans[i].width;
     }
 }
@@ -84,8 +85,8 @@ static void draw_spans(GString *page, const struct span *spans, guint count, boo
             html(page,
                  "<rect class=\"%s\" x=\"%.1f\" width=\"%.1f\" height=\"%d\">"
                  "<title>%" PRId64 "..%" PRId64 ": %s</title></rect>",
-                 span->outcome, MIN(span->x, WIDTH - MIN_SPAN_WIDTH), MAX(span->width, MIN_SPAN_WIDTH),
-                 BAND_HEIGHT, span->from, span->to, span->outcome);
+                 span->outcome, MIN(span->x, (double)WIDTH - MIN_SPAN_WIDTH),
+                 MAX(span->width, MIN_SPAN_WIDTH), BAND_HEIGHT, span->from, span->to, span->outcome);
 }
 
 static void draw_label(GString *page, const char *anchor, double x, int64_t offset)
@@ -99,7 +100,7 @@ static void draw_axis(GString *page, const struct span *spans, guint count)
 
     draw_label(page, "start", 0, spans[0].from);
     for (const struct span *span = spans; span < spans + count; span++) {
-        if (span->x - labelled_x < LABEL_ROOM || WIDTH - span->x < LABEL_ROOM)
+        if (span->x - labelled_x < LABEL_ROOM || (double)WIDTH - span->x < LABEL_ROOM)
             continue;
         draw_label(page, "middle", span->x, span->from);
         labelled_x = span->x;

@@ -73,7 +73,7 @@ static double x_of(const struct lanes *lanes, int64_t ns)
 {
     double first = (double)lanes->first_ns;
 
-    return LEFT + (WIDTH - LEFT - RIGHT) * ((double)ns - first) / ((double)lanes->last_ns - first);
+    return (double)LEFT + (WIDTH - LEFT - RIGHT) * ((double)ns - first) / ((double)lanes->last_ns - first);
 }
 
 static void draw_lanes(GString *page, const struct lanes *lanes, const GPtrArray *lines)
