@@ -35,6 +35,7 @@ bool files_have_signature(const char *path, size_t offset, const char *signature
 
     if (!start)
         return false;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not know g_autofree */
     return memcmp(start + offset, signature, length) == 0 || fail(error, "%s is not %s", path, what);
 }
 

@@ -74,12 +74,14 @@ static void *field(void *object, size_t offset)
 
 static void find_layout(void)
 {
+    struct version {
+        int64_t major, minor;
+    };
     struct version_info {
-        const struct {
-            int64_t major, minor;
-        } * qemu;
-    } * (*query)(void *error) = symbol("qmp_query_version");
-    void (*release)(struct version_info * info) = symbol("qapi_free_VersionInfo");
+        const struct version *qemu;
+    };
+    struct version_info *(*query)(void *error) = symbol("qmp_query_version");
+    void (*release)(struct version_info *) = symbol("qapi_free_VersionInfo");
     struct version_info *info = query(NULL);
 
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++)

@@ -134,7 +134,10 @@ static void start_with_pulse(struct driver *driver)
 
 void driver_enable(struct driver *driver)
 {
-    if (!driver->disabled || --driver->disabled || !driver->new_events)
+    if (!driver->disabled)
+        return;
+    driver->disabled--;
+    if (driver->disabled || !driver->new_events)
         return;
     if (pmu_has(driver->pmu, PMU_PULSE_ERRATUM) && chosen(driver, CHOICE_PULSE) != PULSE_NONE)
         start_with_pulse(driver);

@@ -131,8 +131,9 @@ HOT void ledger_judge(struct ledger *ledger, struct probe *probe)
         if (!count)
             break;
         uint32_t at = ring->tail;
-        for (uint32_t end = at + count; judge_record(ledger, ring_record(ring, at++)) && at != end;)
-            continue;
+        for (uint32_t end = at + count; at != end;)
+            if (!judge_record(ledger, ring_record(ring, at++)))
+                break;
         ring->tail = at;
     }
     ledger->record = NULL;

@@ -30,7 +30,8 @@ source tests/boot/machine.bash
     make_stick "$PROBE" 'only=nothing\nend=return\n'
     mkdir "$dir/tftp"
     cp "$PROBE" "$dir/tftp"
-    start -netdev "user,id=net,restrict=on,tftp=$dir/tftp,bootfile=probe.efi" \
+    # OVMF 2025.02 starts no network without a source of random numbers.
+    start -device virtio-rng-pci -netdev "user,id=net,restrict=on,tftp=$dir/tftp,bootfile=probe.efi" \
         -device virtio-net-pci,netdev=net,romfile=,bootindex=0 "${usb[@]}"
     await '>>Start PXE over IPv6'
     kill "$qemu_pid"

@@ -23,10 +23,7 @@ static unsigned count(const char *prefix)
     return found;
 }
 
-#define SOURCE(path, text)           \
-    {                                \
-        path, text, sizeof(text) - 1 \
-    }
+#define SOURCE(path, text) ((struct source){path, text, sizeof(text) - 1})
 
 TEST(the_default_is_the_whole_battery_with_the_controls_first)
 {
@@ -92,8 +89,8 @@ TEST(shards_are_even_and_together_have_each_scenario_once)
 
 TEST(a_users_file_comes_last_or_takes_the_place_of_its_namesake)
 {
-    static const struct source user[] = {SOURCE("a.drill", "scenario mine/a\ncheck"),
-                                         SOURCE("b.drill", "scenario stop/at-the-edge\ncheck")};
+    const struct source user[] = {SOURCE("a.drill", "scenario mine/a\ncheck"),
+                                  SOURCE("b.drill", "scenario stop/at-the-edge\ncheck")};
     assert_true(make("only=mine/*,stop/at-the-edge", user, COUNT_OF(user)));
     assert_int_equal(plan.count, count("control/") + 2);
     assert_ptr_equal(plan.entries[plan.count - 2].source, &user[1]);
@@ -103,9 +100,9 @@ TEST(a_users_file_comes_last_or_takes_the_place_of_its_namesake)
 
 TEST(a_bad_file_is_an_error_even_if_no_filter_chooses_it)
 {
-    static const struct source user[] = {SOURCE("a.drill", "scenario mine/a\ncheck"),
-                                         SOURCE("b.drill", "scenario MINE/A\ncheck"),
-                                         SOURCE("c.drill", "scenario mine/c\n  chekc")};
+    const struct source user[] = {SOURCE("a.drill", "scenario mine/a\ncheck"),
+                                  SOURCE("b.drill", "scenario MINE/A\ncheck"),
+                                  SOURCE("c.drill", "scenario mine/c\n  chekc")};
     assert_false(make("only=stop/*", user, 2));
     assert_string_equal(error.text, "a.drill and b.drill are both named 'mine/a'");
     assert_false(make("only=stop/*", user + 2, 1));

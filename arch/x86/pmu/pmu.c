@@ -58,7 +58,7 @@ pmu_reg pmu_add_register(struct pmu *pmu, uint32_t msr, enum pmu_role role, unsi
 {
     pmu->registers[pmu->register_count] =
         (struct pmu_register){.msr = msr, .role = (uint8_t)role, .counter = (uint8_t)counter};
-    return (pmu_reg)pmu->register_count++;
+    return pmu->register_count++;
 }
 
 pmu_reg pmu_add_alias(struct pmu *pmu, uint32_t msr, enum pmu_role role, unsigned counter)

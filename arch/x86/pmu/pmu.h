@@ -108,7 +108,7 @@ struct pmu {
     unsigned thread;                  /* NetBurst: which of the two that share the counters */
     pmu_reg escr[PMU_GENERAL_EVENTS]; /* NetBurst */
     pmu_reg shared[PMU_ROLES];        /* the registers that belong to no one counter */
-    unsigned register_count;
+    pmu_reg register_count;
     struct pmu_counter counters[PMU_COUNTERS];
     struct pmu_register registers[PMU_REGISTERS];
 };
