@@ -2,13 +2,9 @@
 # The examples of the manual do what it says.
 load battery
 
-# shows LETTER: the command of that case fails, and its log has the quoted lines in the quoted order.
-shows() {
-    local section command line pattern found
-    section=$(sed -n "/^## $1\. /,/^## /s/^    //p" "$ROOT/docs/cases.md")
-    read -ra command <<<"$(sed -n 's/^\$ pmudrill run //p' <<<"$section")"
-    drill 1 "${command[@]}"
-    (($(grep -c '^#' <<<"$section") >= 4))
+# follows: the log has the lines of standard input in their order. Three dots stand for any text.
+follows() {
+    local line pattern found
     exec 4<log
     while read -r pattern; do
         found=
@@ -20,7 +16,20 @@ shows() {
             echo "not in its place in the log: $pattern"
             return 1
         }
-    done < <(grep '^#' <<<"$section")
+    done
+}
+
+# shows LETTER: the command of that case fails, and its log has the quoted lines. Each CPU's trace must be in the quoted
+# order. The order between two CPUs is a race.
+shows() {
+    local section command other
+    section=$(sed -n "/^## $1\. /,/^## /s/^    //p" "$ROOT/docs/cases.md")
+    read -ra command <<<"$(sed -n 's/^\$ pmudrill run //p' <<<"$section")"
+    drill 1 "${command[@]}"
+    (($(grep -c '^#' <<<"$section") >= 4))
+    for other in 0 1; do
+        follows < <(grep '^#' <<<"$section" | grep -v "^# trace cpu=$other ")
+    done
 }
 
 @test "manual: the cases print what their page shows" {
