@@ -46,7 +46,7 @@ static void job(unsigned cpu, void *context)
     runner_begin_scenario(&core->runner);
     run_trials(machine, cpu);
     runner_end_scenario(&core->runner);
-    if (core->runner.trace.frozen && !core->first_team)
+    if (trace_is_frozen(&core->runner.trace) && !core->first_team)
         core->first_team = core->runner.team;
 }
 
@@ -69,7 +69,7 @@ static void prepare(struct machine *machine, const struct scenario *scenario, un
 
     for (unsigned cpu = 0; cpu < machine->cpu_count; cpu++) {
         outcome_clear(outcome_of(machine, cpu), scenario);
-        machine->cores[cpu]->runner.trace.frozen = false;
+        trace_thaw(&machine->cores[cpu]->runner.trace);
         machine->cores[cpu]->first_team = NULL;
     }
     memset(machine->sweep, 0, sizeof machine->sweep);

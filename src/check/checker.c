@@ -1,35 +1,8 @@
-/* Hands each record to the rule for its kind, and then to the sources of NMIs. */
+/* Hands each record to the rules for its topic: first the checker's own, and then those of each source of
+ * NMIs. */
 #include "src/check/internal.h"
 
 #include <string.h>
-
-void checker_init(struct checker *checker, const struct pmu *pmu, const struct pmu_state *clean,
-                  const struct calibration *calibration, struct checker_listener listener)
-{
-    /* PEBS comes before the counters, because its rules need the counters' state from before the record. */
-    static const struct source *const all[SOURCES] = {&pebs_source, &counter_source, &ibs_source,
-                                                      &sent_source};
-
-    memset(checker, 0, sizeof *checker);
-    checker->pmu = pmu;
-    checker->clean = clean;
-    checker->calibration = calibration;
-    checker->listener = listener;
-    checker->trial = 1; /* A trial number of 0 elsewhere then means "never". */
-    checker->lvtpc.value = HAL_LVT_MASKED;
-    for (unsigned i = 0, count = 0; i < SOURCES; i++) {
-        if (all[i]->features & ~pmu->features)
-            continue;
-        checker->sources[count++] = all[i];
-        for (uint64_t kinds = all[i]->records & low_bits(RECORD_KINDS); kinds;) {
-            const struct source **reader = checker->readers[take_bit(&kinds)];
-            while (*reader)
-                reader++;
-            *reader = all[i];
-        }
-        all[i]->judge(checker, &(const struct record){.kind = REC_RESET});
-    }
-}
 
 struct learnt checker_learnt(const struct checker *checker)
 {
@@ -73,17 +46,30 @@ static void pass_time(struct checker *checker, uint64_t tsc)
         checker->causes.exposure += ticks;
 }
 
-static void note_write(struct checker *checker, pmu_reg reg)
+static void note_write(struct checker *checker, const struct record *record)
 {
     if (checker->nmi.running)
         return;
     checker->last_write.work = checker->work;
     checker->last_write.trial = checker->trial;
     checker->last_write.since_nmi = true;
-    checker->last_write.counter = checker->pmu->registers[reg].counter;
+    checker->last_write.counter = checker->pmu->registers[record->reg].counter;
 }
 
-static void end_trial(struct checker *checker)
+static void note_work(struct checker *checker, const struct record *record)
+{
+    checker->work += (uint32_t)record->value;
+    checker->progress += checker->interrupted ? 0 : (uint32_t)record->value;
+}
+
+static void end_epoch(struct checker *checker, const struct record *record UNUSED)
+{
+    checker->epoch++;
+    checker->lvtpc.masked_for_long = checker_blocked(checker);
+    expire_causes(checker);
+}
+
+static void end_trial(struct checker *checker, const struct record *record UNUSED)
 {
     checker->trial++;
     expire_causes(checker);
@@ -91,76 +77,78 @@ static void end_trial(struct checker *checker)
     checker->this_trial = (struct this_trial){.work_before = checker->work};
 }
 
-static void apply_own_rule(struct checker *checker, const struct record *record)
+static void stop_judging(struct checker *checker, const struct record *record UNUSED)
 {
-    switch (record->kind) {
-    case REC_WRITE:
-        note_write(checker, record->reg);
-        break;
-    case REC_WORK:
-        checker->work += (uint32_t)record->value;
-        checker->progress += checker->interrupted ? 0 : (uint32_t)record->value;
-        break;
-    case REC_LVT_READ:
-        judge_lvt_read(checker, (uint32_t)record->value);
-        break;
-    case REC_LVT_WRITE:
-        judge_lvt_write(checker, (uint32_t)record->value);
-        break;
-    case REC_NMI:
-        judge_nmi(checker, record);
-        judge_blocking(checker, record);
-        break;
-    case REC_SNAPSHOT_END:
-        checker->nmi.work += record->extra;
-        judge_snapshot_end(checker, (uint32_t)record->value);
-        break;
-    case REC_NMI_END:
-        judge_nmi_end(checker, record);
-        break;
-    case REC_EPOCH:
-        checker->epoch++;
-        checker->lvtpc.masked_for_long = checker_blocked(checker);
-        expire_causes(checker);
-        break;
-    case REC_HALT:
-        judge_halt(checker, record);
-        break;
-    case REC_REFUSED:
-    case REC_STORM:
-    case REC_UNMET:
-        judge_failure(checker, record);
-        break;
-    case REC_TRIAL_END:
-        end_trial(checker);
-        break;
-    case REC_UNSURE:
-        checker->unsure = true;
-        break;
-    case REC_RESET:
-        judge_lvt_write(checker, HAL_LVT_MASKED);
-        checker->unsure = checker->broken = false;
-        break;
-    default: /* Only sources have rules for the other kinds. */
-        break;
+    checker->unsure = true;
+}
+
+static void reset(struct checker *checker, const struct record *record UNUSED)
+{
+    set_lvtpc(checker, HAL_LVT_MASKED);
+    checker->unsure = checker->broken = false;
+}
+
+static rule *const own_rules[TOPICS] = {
+    [REC_WRITE] = note_write,          [REC_WORK] = note_work,      [REC_LVT_READ] = judge_lvt_read,
+    [REC_LVT_WRITE] = judge_lvt_write, [REC_NMI] = judge_nmi,       [REC_SNAPSHOT_END] = judge_snapshot_end,
+    [REC_NMI_END] = judge_nmi_end,     [REC_EPOCH] = end_epoch,     [REC_HALT] = judge_halt,
+    [REC_TRIAL_END] = end_trial,       [REC_UNSURE] = stop_judging, [REC_RESET] = reset,
+    [REC_REFUSED] = judge_refused,     [REC_STORM] = judge_storm,   [REC_UNMET] = judge_unmet,
+};
+
+static void add_rules(struct checker *checker, rule *const rules[TOPICS])
+{
+    for (unsigned topic = 0; topic < TOPICS; topic++) {
+        unsigned kind = topic < RECORD_KINDS ? topic : (topic - RECORD_KINDS) % 2;
+        rule **next = checker->rules[topic];
+        while (*next)
+            next++;
+        *next = rules[topic] ? rules[topic] : rules[kind];
+    }
+}
+
+void checker_init(struct checker *checker, const struct pmu *pmu, const struct pmu_state *clean,
+                  const struct calibration *calibration, struct checker_listener listener)
+{
+    /* PEBS comes before the counters, because its rules need the counters' state from before the record. */
+    static const struct source *const all[SOURCES] = {&pebs_source, &counter_source, &ibs_source,
+                                                      &sent_source};
+    memset(checker, 0, sizeof *checker);
+    checker->pmu = pmu;
+    checker->clean = clean;
+    checker->calibration = calibration;
+    checker->listener = listener;
+    checker->trial = 1; /* A trial number of 0 elsewhere then means "never". */
+    checker->lvtpc.value = HAL_LVT_MASKED;
+    for (pmu_reg reg = 1; reg < pmu->register_count; reg++)
+        checker->roles[reg] = pmu_is_ours(pmu, reg) ? pmu->registers[reg].role : ROLE_NONE;
+    add_rules(checker, own_rules);
+    for (unsigned i = 0, count = 0; i < SOURCES; i++) {
+        if (all[i]->features & ~pmu->features)
+            continue;
+        checker->sources[count++] = all[i];
+        add_rules(checker, all[i]->rules);
+        all[i]->rules[REC_RESET](checker, NULL);
     }
 }
 
 uint8_t checker_judge(struct checker *checker, const struct record *record)
 {
-    bool of_main_line = !checker->nmi.running && record->kind != REC_NMI;
+    unsigned kind = record->kind;
+    unsigned topic = record_is_access(record) ? READ_OF(checker->roles[record->reg]) + kind : kind;
+    bool of_main_line = !checker->nmi.running && kind != REC_NMI;
     checker->record = record;
     checker->remarks = 0;
     checker->records++;
     if (record->tsc > checker->tsc)
         pass_time(checker, record->tsc);
-
-    apply_own_rule(checker, record);
-    for (const struct source *const *reader = checker->readers[record->kind]; *reader; reader++)
-        (*reader)->judge(checker, record);
-
+    if (checker->counters.running)
+        count_code_before(checker, record);
+    for (rule *const *next = checker->rules[topic]; *next; next++)
+        (*next)(checker, record);
     checker->main_records += of_main_line;
     checker->interrupted = !of_main_line;
+    checker->earlier_flags = record->flags;
     return checker->remarks;
 }
 

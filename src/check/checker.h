@@ -29,12 +29,14 @@ struct checker {
     const struct pmu_state *clean;
     const struct calibration *calibration;
     struct checker_listener listener;
-    const struct source *sources[SOURCES + 1];               /* those that this PMU has, and then NULL */
-    const struct source *readers[RECORD_KINDS][SOURCES + 1]; /* of those, the ones that want each kind */
+    const struct source *sources[SOURCES + 1]; /* those that this PMU has, and then NULL */
+    rule *rules[TOPICS][SOURCES + 2];          /* the checker's own, those of the sources, and then NULL */
+    uint8_t roles[PMU_REGISTERS];              /* ROLE_NONE for a register that the run may not use */
     struct totals totals;
 
     const struct record *record; /* the one that is being judged */
     uint8_t remarks;             /* on that record: enum record_flag */
+    uint8_t earlier_flags;       /* of the record before */
     uint64_t records, main_records;
     uint64_t work;     /* all recorded instructions */
     uint64_t progress; /* the recorded instructions of work that no NMI interrupted */

@@ -4,7 +4,7 @@
  */
 #include "src/check/internal.h"
 
-static void judge_unmet(struct checker *checker, const struct record *record)
+void judge_unmet(struct checker *checker, const struct record *record)
 {
     if (!checker_holds_to_expectations(checker))
         return;
@@ -16,20 +16,18 @@ static void judge_unmet(struct checker *checker, const struct record *record)
     checker->listener.found(checker->listener.context, &finding, needs_repeat ? NEEDS_REPEAT : CERTAIN);
 }
 
-void judge_failure(struct checker *checker, const struct record *record)
+void judge_refused(struct checker *checker, const struct record *record)
 {
-    struct finding finding;
-    if (record->kind == REC_UNMET) {
-        judge_unmet(checker, record);
-        return;
-    }
-    if (record->kind == REC_REFUSED) {
-        finding = make_finding(checker, HOW_WRITE_FAULTS, PMU_NO_COUNTER, plain("no fault"),
-                               words("#GP writing MSR 0x%lx", record->extra));
-        finding.rip = record->value;
-    } else {
-        finding = make_finding(checker, HOW_ENDLESS, PMU_NO_COUNTER, plain("one NMI for each overflow"),
-                               words("%lu NMIs in one trial", record->value));
-    }
+    struct finding finding = make_finding(checker, HOW_WRITE_FAULTS, PMU_NO_COUNTER, plain("no fault"),
+                                          words("#GP writing MSR 0x%lx", record->extra));
+    finding.rip = record->value;
+    checker->listener.found(checker->listener.context, &finding, CERTAIN);
+}
+
+void judge_storm(struct checker *checker, const struct record *record)
+{
+    struct finding finding =
+        make_finding(checker, HOW_ENDLESS, PMU_NO_COUNTER, plain("one NMI for each overflow"),
+                     words("%lu NMIs in one trial", record->value));
     checker->listener.found(checker->listener.context, &finding, CERTAIN);
 }

@@ -13,8 +13,11 @@ static bool is_counting(const struct pmu *pmu, unsigned number, uint64_t control
 }
 
 /* The write may erase the valid bit of a sample whose NMI is in flight. */
-static void judge_write(struct checker *checker, struct ibs_unit *unit, unsigned number, uint64_t value)
+static void judge_write(struct checker *checker, const struct record *record)
 {
+    unsigned number = checker->pmu->registers[record->reg].counter;
+    struct ibs_unit *unit = &checker->ibs[number - PMU_IBS_FETCH];
+    uint64_t value = record->value;
     release_counter(checker, &ibs_source, number);
     if (is_counting(checker->pmu, number, unit->control)) {
         raise_cause(checker, (struct cause){&ibs_source, (uint8_t)number, .tolerance = TOLERANCE_UNSEEN_WRAP},
@@ -45,8 +48,11 @@ static void judge_sample(struct checker *checker, struct ibs_unit *unit, unsigne
     unit->is_stopping = false;
 }
 
-static void judge_read(struct checker *checker, struct ibs_unit *unit, unsigned number, uint64_t value)
+static void judge_read(struct checker *checker, const struct record *record)
 {
+    unsigned number = checker->pmu->registers[record->reg].counter;
+    struct ibs_unit *unit = &checker->ibs[number - PMU_IBS_FETCH];
+    uint64_t value = record->value;
     uint64_t valid = pmu_ibs_valid_bit(checker->pmu, number);
     uint64_t wrong =
         (value ^ unit->control) & (pmu_enable_bits(checker->pmu, number) | IBS_MAX_COUNT | valid);
@@ -59,15 +65,9 @@ static void judge_read(struct checker *checker, struct ibs_unit *unit, unsigned 
     unit->was_cleared = false;
 }
 
-static void judge(struct checker *checker, const struct record *record)
+static void reset(struct checker *checker, const struct record *record UNUSED)
 {
-    unsigned number = checker->pmu->registers[record->reg].counter;
-    if (record->kind == REC_RESET)
-        checker->ibs[0] = checker->ibs[1] = (struct ibs_unit){0};
-    else if (pmu_is_ibs(number) && record->kind == REC_WRITE)
-        judge_write(checker, &checker->ibs[number - PMU_IBS_FETCH], number, record->value);
-    else if (pmu_is_ibs(number))
-        judge_read(checker, &checker->ibs[number - PMU_IBS_FETCH], number, record->value);
+    checker->ibs[0] = checker->ibs[1] = (struct ibs_unit){0};
 }
 
 static void taken(struct checker *checker, const struct cause *cause)
@@ -86,8 +86,9 @@ static void expired(struct checker *checker, const struct cause *cause)
 const struct source ibs_source = {
     .is_pmus = true,
     .features = BIT(PMU_IBS),
-    .records = BIT(REC_READ) | BIT(REC_WRITE) | BIT(REC_RESET),
-    .judge = judge,
+    .rules = {[READ_OF(ROLE_IBS_CONTROL)] = judge_read,
+              [WRITE_OF(ROLE_IBS_CONTROL)] = judge_write,
+              [REC_RESET] = reset},
     .taken = taken,
     .expired = expired,
 };

@@ -4,6 +4,8 @@
 
 #include "src/check/checker.h"
 
+#define UNUSED __attribute__((unused))
+
 /* The best guess at where an NMI with no cause came from. */
 struct likely_mechanism {
     enum mechanism mechanism;
@@ -15,11 +17,8 @@ struct source {
     bool through_lvtpc; /* its NMIs are PMIs */
     bool is_pmus;       /* the PMU's driver has to claim its NMIs */
     uint32_t features;  /* that the PMU needs to have this source */
-    uint32_t records;   /* a bit for each kind of record that `judge` wants */
-
-    /* Gets a record after the checker's own rules have, and raises the causes that the record shows. */
-    void (*judge)(struct checker *checker, const struct record *record);
-
+    /* These raise the causes that a record shows. A rule for REC_READ or REC_WRITE gets every such access. */
+    rule *rules[TOPICS];
     /* A cause has met its deadline without an NMI. */
     void (*expired)(struct checker *checker, const struct cause *cause);
 
@@ -121,21 +120,21 @@ bool is_no_pmi(const struct checker *checker, uint32_t lvt);
 enum open_nmi judge_open_nmi(struct checker *checker, const struct cause *cause, uint32_t lvt);
 /* Returns false if no undecided NMI depends on this cause. */
 bool decide_open_nmi(struct checker *checker, const struct cause *cause, bool was_pmi);
-void judge_lvt_write(struct checker *checker, uint32_t value);
-void judge_lvt_read(struct checker *checker, uint32_t value);
+rule judge_lvt_write, judge_lvt_read;
+void set_lvtpc(struct checker *checker, uint32_t value);
 
 /* nmis.c */
-void judge_nmi(struct checker *checker, const struct record *record);
-void judge_snapshot_end(struct checker *checker, uint32_t lvt);
-void judge_nmi_end(struct checker *checker, const struct record *end);
+rule judge_nmi, judge_snapshot_end, judge_nmi_end;
 bool would_explain_foreign_nmi(const struct checker *checker);
 
 /* cpu.c */
-void judge_blocking(struct checker *checker, const struct record *nmi);
-void judge_halt(struct checker *checker, const struct record *halt);
+rule judge_blocking, judge_halt;
 
 /* failures.c */
-void judge_failure(struct checker *checker, const struct record *record);
+rule judge_unmet, judge_refused, judge_storm;
+
+/* counters/least.c. Accounts for the code that ran just before a record, in the counters that run. */
+rule count_code_before;
 
 /* strays.c */
 struct likely_mechanism guess_at_stray(const struct checker *checker, uint32_t lvt);

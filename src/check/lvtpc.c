@@ -103,7 +103,7 @@ static void unmask(struct checker *checker)
     lvtpc->held_may_come = true;
 }
 
-void judge_lvt_write(struct checker *checker, uint32_t value)
+void set_lvtpc(struct checker *checker, uint32_t value)
 {
     struct lvtpc *lvtpc = &checker->lvtpc;
     bool was_blocked = checker_blocked(checker);
@@ -121,6 +121,11 @@ void judge_lvt_write(struct checker *checker, uint32_t value)
         unmask(checker);
 }
 
+void judge_lvt_write(struct checker *checker, const struct record *record)
+{
+    set_lvtpc(checker, (uint32_t)record->value);
+}
+
 static bool pmi_is_possible(const struct checker *checker)
 {
     bool possible = (checker->nmi.running && checker->nmi.explained) || checker->lvtpc.holding;
@@ -131,15 +136,15 @@ static bool pmi_is_possible(const struct checker *checker)
     return possible;
 }
 
-void judge_lvt_read(struct checker *checker, uint32_t value)
+void judge_lvt_read(struct checker *checker, const struct record *record)
 {
     uint32_t known = checker->lvtpc.value;
-    value &= ~DELIVERY_STATUS;
+    uint32_t value = (uint32_t)record->value & ~DELIVERY_STATUS;
     if (value == known)
         return;
     bool masked_itself = value == (known | HAL_LVT_MASKED);
     if (!masked_itself || !pmu_has(checker->pmu, PMU_AUTO_MASK) || !pmi_is_possible(checker))
         report(checker, masked_itself ? HOW_MASKED_ITSELF : HOW_LVTPC_CHANGED, PMU_NO_COUNTER, hex(known),
                hex(value));
-    judge_lvt_write(checker, value);
+    set_lvtpc(checker, value);
 }

@@ -14,6 +14,7 @@ void judge_nmi(struct checker *checker, const struct record *record)
         .back_to_back = checker->interrupted && record->value == checker->nmi_before.rip,
         .counter = PMU_NO_COUNTER,
     };
+    judge_blocking(checker, record);
 }
 
 static bool could_bring(const struct checker *checker, const struct cause *cause, uint32_t lvt)
@@ -180,8 +181,10 @@ static void judge_misfit(struct checker *checker, uint32_t lvt)
 }
 
 /* The handler has read the counters and LVTPC, so every cause that the NMI can have is now known. */
-void judge_snapshot_end(struct checker *checker, uint32_t lvt)
+void judge_snapshot_end(struct checker *checker, const struct record *record)
 {
+    uint32_t lvt = (uint32_t)record->value;
+    checker->nmi.work += record->extra;
     struct candidates candidates = find_candidates(checker, lvt);
     if (candidates.best)
         explain(checker, &candidates, lvt);
@@ -197,7 +200,7 @@ void judge_snapshot_end(struct checker *checker, uint32_t lvt)
     if (checker->nmi.back_to_back && checker->nmi.explained && !checker->unsure)
         add_total(checker, TOTAL_BLIND_TSC, checker->nmi.tsc - checker->nmi_before.tsc);
     checker->last_write.since_nmi = false;
-    judge_lvt_read(checker, lvt);
+    judge_lvt_read(checker, record);
 }
 
 static void judge_handler(struct checker *checker, const struct record *end)

@@ -29,7 +29,7 @@ static bool is_sampling(const struct checker *checker)
 }
 
 /* Adds the state in which the last record has left the PMU. */
-static void note_present(struct checker *checker)
+static void note_present(struct checker *checker, const struct record *record UNUSED)
 {
     unsigned *history = &checker->pebs.history;
     *history |= enabled_counters(checker) ? WAS_ENABLED : 0U;
@@ -55,9 +55,11 @@ static void raise_pmi(struct checker *checker, bool is_first)
     raise_cause(checker, cause, 0);
 }
 
-static void judge_buffer(struct checker *checker, struct buffer_look look)
+static void judge_buffer(struct checker *checker, const struct record *record)
 {
+    struct buffer_look look = buffer_look_unpack(record->value);
     struct pebs *pebs = &checker->pebs;
+    note_present(checker, record);
     if (look.used > pebs->used && look.used > look.capacity)
         report(checker, HOW_OVERRUN, PMU_PEBS_BUFFER, words("at most %lu bytes", look.capacity),
                words("%lu bytes", look.used));
@@ -83,6 +85,7 @@ static void judge_buffer(struct checker *checker, struct buffer_look look)
 static void judge_write(struct checker *checker, const struct record *record)
 {
     struct pebs *pebs = &checker->pebs;
+    note_present(checker, record);
     if (is_sampling(checker))
         pebs->history |= MAY_HAVE_DROPPED;
     release_counter(checker, &pebs_source, PMU_PEBS_BUFFER);
@@ -96,6 +99,7 @@ static void judge_read(struct checker *checker, const struct record *record)
 {
     const struct pmu *pmu = checker->pmu;
     uint64_t written = enabled_counters(checker);
+    note_present(checker, record);
     if (record->reg == pmu->shared[ROLE_PEBS_ENABLE] && record->value != written)
         report_wrong_bits(checker, PMU_PEBS_BUFFER, written, record->value, written ^ record->value);
     if (record->reg == pmu->shared[ROLE_GLOBAL_STATUS])
@@ -105,27 +109,24 @@ static void judge_read(struct checker *checker, const struct record *record)
 
 /* A hypervisor sets the status bit only as it injects the PMI, so the bit is judged only in that PMI's
  * handler. */
-static void judge_flag(struct checker *checker, uint32_t lvt)
+static void judge_flag(struct checker *checker, const struct record *snapshot_end)
 {
-    if (checker->pebs.lacks_flag && checker->nmi.counter == PMU_PEBS_BUFFER && lvt & HAL_LVT_MASKED)
+    note_present(checker, snapshot_end);
+    if (checker->pebs.lacks_flag && checker->nmi.counter == PMU_PEBS_BUFFER &&
+        snapshot_end->value & HAL_LVT_MASKED)
         report(checker, HOW_FLAG_MISSING, PMU_PEBS_BUFFER, plain("bit 62 set"), plain("clear at its PMI"));
 }
 
-static void judge(struct checker *checker, const struct record *record)
+static void note_lvt_write(struct checker *checker, const struct record *record)
 {
-    note_present(checker);
-    if (record->kind == REC_RESET)
-        checker->pebs = (struct pebs){0};
-    else if (record->kind == REC_BUFFER)
-        judge_buffer(checker, buffer_look_unpack(record->value));
-    else if (record->kind == REC_WRITE)
-        judge_write(checker, record);
-    else if (record->kind == REC_READ)
-        judge_read(checker, record);
-    else if (record->kind == REC_SNAPSHOT_END)
-        judge_flag(checker, (uint32_t)record->value);
-    else if (record->kind == REC_LVT_WRITE && is_sampling(checker))
+    note_present(checker, record);
+    if (is_sampling(checker))
         checker->pebs.history |= MAY_HAVE_DROPPED | (checker->nmi.running ? 0U : LVTPC_REWRITTEN);
+}
+
+static void reset(struct checker *checker, const struct record *record UNUSED)
+{
+    checker->pebs = (struct pebs){0};
 }
 
 static void expired(struct checker *checker, const struct cause *cause)
@@ -146,9 +147,13 @@ const struct source pebs_source = {
     .through_lvtpc = true,
     .is_pmus = true,
     .features = BIT(PMU_PEBS),
-    .records = BIT(REC_READ) | BIT(REC_WRITE) | BIT(REC_BUFFER) | BIT(REC_LVT_WRITE) | BIT(REC_LVT_READ) |
-               BIT(REC_SNAPSHOT_END) | BIT(REC_RESET),
-    .judge = judge,
+    .rules = {[REC_READ] = judge_read,
+              [REC_WRITE] = judge_write,
+              [REC_BUFFER] = judge_buffer,
+              [REC_LVT_READ] = note_present,
+              [REC_LVT_WRITE] = note_lvt_write,
+              [REC_SNAPSHOT_END] = judge_flag,
+              [REC_RESET] = reset},
     .expired = expired,
     .may_have_unseen_cause = may_fill_unseen,
 };

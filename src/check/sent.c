@@ -29,14 +29,14 @@ static bool awaits_handler(const struct checker *checker)
     return sent->flagged != sent->acknowledged || sent->anonymous != sent->recognised;
 }
 
-static void forget_unreported(struct sent *sent)
+static void forget_unreported(struct checker *checker, const struct record *record UNUSED)
 {
-    sent->acknowledged = sent->flagged;
-    sent->recognised = sent->anonymous;
+    checker->sent.acknowledged = checker->sent.flagged;
+    checker->sent.recognised = checker->sent.anonymous;
 }
 
 /* While any NMI can still come, its handler may yet report the ones that were sent. */
-static void check_reported(struct checker *checker)
+static void check_reported(struct checker *checker, const struct record *record)
 {
     struct sent *sent = &checker->sent;
     if (!awaits_handler(checker) || checker_has_causes(checker))
@@ -44,35 +44,32 @@ static void check_reported(struct checker *checker)
     unsigned flagged = sent->flagged - sent->acknowledged;
     report(checker, flagged ? HOW_FLAG_IGNORED : HOW_CLAIMED_BLINDLY, PMU_NO_COUNTER,
            words("%lu foreign NMIs reported", flagged + sent->anonymous - sent->recognised), plain("none"));
-    forget_unreported(sent);
+    forget_unreported(checker, record);
 }
 
 /* An anonymous NMI has no flag to read, so a handler reports it by not claiming it. */
-static void judge_claim(struct checker *checker, enum disposition disposition)
+static void judge_claim(struct checker *checker, const struct record *end)
 {
     struct sent *sent = &checker->sent;
-    bool disowned = disposition == NMI_UNKNOWN || disposition == NMI_OBSERVED;
+    bool disowned = end->extra == NMI_UNKNOWN || end->extra == NMI_OBSERVED;
     if (disowned && checker->nmi.explained && sent->anonymous != sent->recognised) {
         sent->recognised++;
         add_total(checker, TOTAL_REPORTED, 1);
     }
+    check_reported(checker, end);
 }
 
-static void judge(struct checker *checker, const struct record *record)
+static void judge_sent(struct checker *checker, const struct record *record)
 {
-    struct sent *sent = &checker->sent;
-    if (record->kind == REC_SENT || record->kind == REC_ACKNOWLEDGED)
-        note_sent(checker, catch_up(&sent->flagged, (unsigned)record->value));
-    if (record->kind == REC_SENT)
-        note_sent(checker, catch_up(&sent->anonymous, record->extra));
-    if (record->kind == REC_ACKNOWLEDGED)
-        add_total(checker, TOTAL_REPORTED, catch_up(&sent->acknowledged, (unsigned)record->value));
-    if (record->kind == REC_NMI_END)
-        judge_claim(checker, record->extra);
-    if (record->kind == REC_NMI_END || record->kind == REC_EPOCH)
-        check_reported(checker);
-    if (record->kind == REC_RESET)
-        forget_unreported(sent);
+    note_sent(checker, catch_up(&checker->sent.flagged, (unsigned)record->value));
+    note_sent(checker, catch_up(&checker->sent.anonymous, record->extra));
+}
+
+/* A handler can see the flag of an NMI before any record says that the NMI was sent. */
+static void judge_acknowledged(struct checker *checker, const struct record *record)
+{
+    note_sent(checker, catch_up(&checker->sent.flagged, (unsigned)record->value));
+    add_total(checker, TOTAL_REPORTED, catch_up(&checker->sent.acknowledged, (unsigned)record->value));
 }
 
 static void expired(struct checker *checker, const struct cause *cause)
@@ -81,12 +78,15 @@ static void expired(struct checker *checker, const struct cause *cause)
         return;
     report(checker, cause->tag == FROM_HANDLER ? HOW_NOT_LATCHED : HOW_NO_IPI, PMU_NO_COUNTER,
            plain("the NMI that was sent"), plain("none"));
-    forget_unreported(&checker->sent);
+    forget_unreported(checker, NULL);
 }
 
 const struct source sent_source = {
-    .records = BIT(REC_SENT) | BIT(REC_ACKNOWLEDGED) | BIT(REC_NMI_END) | BIT(REC_EPOCH) | BIT(REC_RESET),
-    .judge = judge,
+    .rules = {[REC_SENT] = judge_sent,
+              [REC_ACKNOWLEDGED] = judge_acknowledged,
+              [REC_NMI_END] = judge_claim,
+              [REC_EPOCH] = check_reported,
+              [REC_RESET] = forget_unreported},
     .expired = expired,
     .awaits_handler = awaits_handler,
 };

@@ -5,11 +5,23 @@
 #include "src/check/counters/state.h"
 #include "src/hal.h"
 #include "src/result/finding.h"
+#include "src/result/record.h"
 
 enum {
     SOURCES = 4,
     CAUSES = 256
 };
+
+/* A record's topic selects the rules that judge it. It is the record's kind, or an access to a register's
+ * role. */
+#define READ_OF(role) (RECORD_KINDS + 2U * (role) + REC_READ)
+#define WRITE_OF(role) (RECORD_KINDS + 2U * (role) + REC_WRITE)
+enum {
+    TOPICS = READ_OF(PMU_ROLES)
+};
+
+struct checker;
+typedef void rule(struct checker *checker, const struct record *record);
 
 enum duty {
     DUTY_MAY,

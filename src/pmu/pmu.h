@@ -236,6 +236,12 @@ static inline int64_t pmu_signed(const struct pmu *pmu, unsigned counter, uint64
     return (int64_t)(((value & mask) ^ sign) - sign);
 }
 
+/* A write to a narrow register takes 32 bits, and extends their sign. */
+static inline uint64_t pmu_written_value(const struct pmu *pmu, pmu_reg reg, uint64_t value)
+{
+    return pmu->registers[reg].role == ROLE_NARROW ? (uint64_t)(int32_t)value : value;
+}
+
 /* A register that all counters share, or one of a counter that the run may use. */
 static inline bool pmu_is_ours(const struct pmu *pmu, pmu_reg reg)
 {

@@ -24,7 +24,7 @@ static void end_line(struct packer *packer)
 
 static void pack(struct packer *packer, const struct record *record)
 {
-    bool is_access = record->kind == REC_READ || record->kind == REC_WRITE;
+    bool is_access = record_is_access(record);
     bool has_extra = !is_access && record->kind != REC_OTHER;
     text_append(packer->list, sizeof packer->list, "%s%s:%x:%lx:%x:%x:%ld:%lu:%u", *packer->list ? "," : "",
                 record_names[record->kind], is_access ? packer->pmu->registers[record->reg].msr : record->reg,

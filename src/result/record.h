@@ -2,6 +2,7 @@
 #ifndef SRC_RESULT_RECORD_H
 #define SRC_RESULT_RECORD_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum record_kind {
@@ -83,6 +84,11 @@ struct record {
     uint16_t line;
     uint8_t kind, flags, reg;
 };
+
+static inline bool record_is_access(const struct record *record)
+{
+    return record->kind == REC_READ || record->kind == REC_WRITE;
+}
 
 /* In bytes. A REC_BUFFER has the four in its value, in this order from bit 0. */
 struct buffer_look {

@@ -13,8 +13,9 @@ void trace_begin(struct trace *trace, const struct pmu *pmu, const struct pmu_st
 
 void trace_begin_trial(struct trace *trace)
 {
-    trace->frozen |= trace->finding_end != 0;
-    if (trace->frozen)
+    if (trace->finding_end)
+        trace_freeze(trace);
+    if (trace_is_frozen(trace))
         return;
     trace->earlier_entry = trace->trial_entry;
     trace->trial_entry = trace->count;
@@ -22,16 +23,20 @@ void trace_begin_trial(struct trace *trace)
 
 void trace_note_finding(struct trace *trace)
 {
+    uint64_t after_finding = trace->count + TRACE_AFTER_FINDING;
+    uint64_t full = trace->earlier_entry + TRACE_RECORDS;
     trace->finding_end = trace->count;
+    if (!trace_is_frozen(trace))
+        trace->end = after_finding < full ? after_finding : full;
 }
 
 static void follow_access(const struct pmu *pmu, struct pmu_state *state, const struct record *record)
 {
     const struct pmu_register *r = &pmu->registers[record->reg];
-    bool extends = r->role == ROLE_NARROW && record->kind == REC_WRITE;
+    uint64_t value =
+        record->kind == REC_WRITE ? pmu_written_value(pmu, record->reg, record->value) : record->value;
     if (r->role == ROLE_COUNTER || r->role == ROLE_NARROW)
-        state->registers[pmu->counters[r->counter].value] =
-            (extends ? (uint64_t)(int32_t)record->value : record->value) & pmu->counters[r->counter].mask;
+        state->registers[pmu->counters[r->counter].value] = value & pmu->counters[r->counter].mask;
     else if (record->kind == REC_WRITE)
         state->registers[pmu_primary(pmu, record->reg)] = record->value;
 }
@@ -45,7 +50,7 @@ static void follow_sent(struct traced_state *state, uint32_t flagged, uint32_t a
 
 static void follow(const struct trace *trace, struct traced_state *state, const struct record *record)
 {
-    if (record->kind == REC_READ || record->kind == REC_WRITE)
+    if (record_is_access(record))
         follow_access(trace->pmu, &state->registers, record);
     else if (record->kind == REC_LVT_WRITE || record->kind == REC_LVT_READ ||
              record->kind == REC_SNAPSHOT_END)
@@ -60,10 +65,7 @@ static void follow(const struct trace *trace, struct traced_state *state, const 
 
 struct record *trace_add(struct trace *trace, const struct record *record)
 {
-    if (trace->finding_end)
-        trace->frozen |= trace->count - trace->finding_end >= TRACE_AFTER_FINDING ||
-                         trace->count - trace->earlier_entry >= TRACE_RECORDS;
-    if (trace->frozen)
+    if (trace_is_frozen(trace))
         return NULL;
     struct record *entry = &trace->entries[trace->count % TRACE_RECORDS];
     if (trace->count++ >= TRACE_RECORDS)

@@ -18,10 +18,10 @@ struct traced_state {
 };
 
 struct trace {
-    bool frozen;
     const struct pmu *pmu;
     const struct pmu_state *clean;
     uint64_t count;                      /* entries so far, of which the last TRACE_RECORDS are kept */
+    uint64_t end;                        /* the count at which the trace is frozen, and takes no more */
     uint64_t trial_entry, earlier_entry; /* the first of the latest run of a trial, and of the one before */
     uint64_t finding_end;                /* the count at the first finding, or 0 */
     struct traced_state before;          /* the oldest entry that is kept */
@@ -39,6 +39,21 @@ void trace_note_finding(struct trace *trace);
 
 /* Returns the record's entry, or NULL if the trace is frozen. */
 struct record *trace_add(struct trace *trace, const struct record *record);
+
+static inline void trace_freeze(struct trace *trace)
+{
+    trace->end = trace->count;
+}
+
+static inline void trace_thaw(struct trace *trace)
+{
+    trace->end = UINT64_MAX;
+}
+
+static inline bool trace_is_frozen(const struct trace *trace)
+{
+    return trace->count >= trace->end;
+}
 
 static inline uint64_t trace_oldest(const struct trace *trace)
 {

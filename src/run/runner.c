@@ -39,7 +39,7 @@ void runner_begin_scenario(struct runner *r)
     mailbox_acknowledge(&r->probe.mailbox);
     driver_init(&r->driver, &r->units, r->assignment->policy);
     hal_set_nmi_handler(handle_nmi, r);
-    if (!r->trace.frozen)
+    if (!trace_is_frozen(&r->trace))
         trace_begin(&r->trace, r->pmu, &r->facts->clean, r->checker.sent.flagged, r->checker.sent.anonymous);
     reset_pmu(r);
 }
@@ -77,7 +77,8 @@ void runner_end_scenario(struct runner *r)
     r->outcome.totals.of[TOTAL_SMIS] += probe_count_smis(&r->probe);
     put_record(r, REC_TRIAL_END);
     judge_records(r);
-    r->trace.frozen |= r->outcome.finding_count != 0;
+    if (r->outcome.finding_count)
+        trace_freeze(&r->trace);
     totals_add_since(&r->outcome.totals, &r->checker.totals, &r->before_scenario);
     if (r->team->skip)
         text_format(r->outcome.skip, sizeof r->outcome.skip, "%s", r->team->skip);

@@ -77,7 +77,8 @@ enum sweep_outcome run_trial(struct runner *r)
         if (r->storm || r->assignment->found)
             stop_scenario(r);
         again = !r->stopped && team_vote(r, again);
-        r->trace.frozen |= r->team->found;
+        if (r->team->found)
+            trace_freeze(&r->trace);
         if (!again)
             return failed ? OUTCOME_FINDING : outcome;
     }

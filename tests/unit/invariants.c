@@ -17,7 +17,8 @@ static void assert_counter(const struct checker *checker, const struct counter *
            (counter->present & RAN && way == (counter->config.interrupt ? due : SILENT))); /* 3 */
     assert(!counter->lent || (counter->history & WAS_LENT && counter->status.unjudged));   /* 4 */
     assert(counter->last.value <= counter->mask);                                          /* 5 */
-    assert(checker->counters.in_use & BIT(counter->number) || counter_is_idle(counter));   /* 6 */
+    assert(!counter->present == !(checker->counters.running & BIT(counter->number)));      /* 6 */
+    assert(checker->counters.in_use & BIT(counter->number) || counter_is_idle(counter));   /* 7 */
 }
 
 static void assert_cause(const struct checker *checker, const struct cause *cause)

@@ -11,7 +11,7 @@ static uint16_t place;
 static void start(void)
 {
     rig_start(ZEN2, "");
-    trace.frozen = false;
+    trace_thaw(&trace);
     trace_begin(&trace, &rig.pmu, &rig.clean, 0, 0);
     place = 0;
 }
@@ -115,7 +115,7 @@ TEST(a_trace_ends_where_it_was_frozen)
     start();
     nmi(1);
     fetch();
-    trace.frozen = true;
+    trace_freeze(&trace);
     add(REC_OTHER, 0);
     fetch();
     assert_int_equal(trace.count, 3);

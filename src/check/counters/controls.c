@@ -46,6 +46,7 @@ static void follow_change(struct checker *checker, struct counter *counter)
     if (runs && !counter->present)
         allow_loss(checker, counter, CALIBRATED_RESTART_LOSS);
     counter->present = 0;
+    put_bit(&checker->counters.running, counter->number, runs);
     if (runs)
         note_running(checker, counter);
     follow_leak(checker, counter);
@@ -72,15 +73,9 @@ static void reprogram(struct checker *checker, uint64_t set, uint64_t old_contro
     }
 }
 
-static uint64_t fields_changed(const struct pmu *pmu, uint64_t difference)
+static bool is_merge(uint64_t selector)
 {
-    uint64_t changed = 0;
-    for (uint64_t set = pmu->usable & ~PMU_GENERAL_SET; set;) {
-        unsigned number = take_bit(&set);
-        if (difference & pmu_control_field(number))
-            changed |= BIT(number);
-    }
-    return changed;
+    return (selector & EVTSEL_AMD_MERGE) == EVTSEL_AMD_MERGE;
 }
 
 static void follow_lending(struct checker *checker)
@@ -89,8 +84,7 @@ static void follow_lending(struct checker *checker)
     pmu_reg pebs_enable = pmu->shared[ROLE_PEBS_ENABLE];
     uint64_t lent = pebs_enable ? checker->counters.controls.registers[pebs_enable] & pmu->usable : 0;
     FOR_EACH_COUNTER (odd, checker)
-        if (odd->config.enabled && (odd->config.code & EVTSEL_AMD_MERGE) == EVTSEL_AMD_MERGE &&
-            pmu_pairs(pmu) << 1 & BIT(odd->number))
+        if (odd->config.enabled && is_merge(odd->config.code) && pmu_pairs(pmu) << 1 & BIT(odd->number))
             lent |= 3ULL << (odd->number - 1);
     checker->counters.in_use |= lent;
     FOR_EACH_COUNTER (counter, checker) {
@@ -100,29 +94,62 @@ static void follow_lending(struct checker *checker)
     }
 }
 
-void judge_control_write(struct checker *checker, pmu_reg reg, uint64_t value)
+/* Returns the value that the register held before. */
+static uint64_t note_control(struct checker *checker, const struct record *write)
 {
-    const struct pmu *pmu = checker->pmu;
-    const struct pmu_register *r = &pmu->registers[reg];
-    struct counters *counters = &checker->counters;
-    uint64_t *known = &counters->controls.registers[pmu_primary(pmu, reg)];
+    uint64_t *known = &checker->counters.controls.registers[pmu_primary(checker->pmu, write->reg)];
     uint64_t old = *known;
-    *known = value;
-    if (r->role == ROLE_SELECTOR) {
-        reprogram(checker, pmu->usable & BIT(r->counter), old);
-    } else if (r->role == ROLE_FIXED_CONTROL) {
-        reprogram(checker, fields_changed(pmu, old ^ value), old);
-    } else if (r->role == ROLE_ESCR) {
-        reprogram(checker, old != value ? pmu->usable : 0, old);
-    } else if (r->role == ROLE_DEBUG_CONTROL) {
-        counters->freezing |= (value & DEBUGCTL_FREEZE_ON_PMI) != 0;
-    } else if (r->role == ROLE_GLOBAL_CONTROL) {
-        counters->gate = value;
-        FOR_EACH_COUNTER (counter, checker)
-            if ((old ^ value) & BIT(counter->number) &&
-                (counter->config.enabled || may_have_counted(counter)))
-                follow_change(checker, counter);
+    *known = write->value;
+    return old;
+}
+
+/* On NetBurst, a counter's status bit is in its control register. */
+void judge_selector_write(struct checker *checker, const struct record *record)
+{
+    uint64_t bit = BIT(checker->pmu->registers[record->reg].counter);
+    uint64_t flag = checker->pmu->overflow_flag;
+    if (flag)
+        (record->value & flag ? set_flags : clear_flags)(checker, bit);
+    uint64_t old = note_control(checker, record);
+    reprogram(checker, bit, old);
+    if (is_merge(old) || is_merge(record->value))
+        follow_lending(checker);
+}
+
+void judge_fixed_control_write(struct checker *checker, const struct record *record)
+{
+    uint64_t old = note_control(checker, record);
+    for (uint64_t set = checker->pmu->usable & ~PMU_GENERAL_SET; set;) {
+        unsigned number = take_bit(&set);
+        if ((old ^ record->value) & pmu_control_field(number))
+            reprogram(checker, BIT(number), old);
     }
+}
+
+void judge_global_control_write(struct checker *checker, const struct record *record)
+{
+    uint64_t changed = note_control(checker, record) ^ record->value;
+    checker->counters.gate = record->value;
+    FOR_EACH_COUNTER (counter, checker)
+        if (changed & BIT(counter->number) && (counter->config.enabled || may_have_counted(counter)))
+            follow_change(checker, counter);
+}
+
+void judge_debug_control_write(struct checker *checker, const struct record *record)
+{
+    note_control(checker, record);
+    checker->counters.freezing |= (record->value & DEBUGCTL_FREEZE_ON_PMI) != 0;
+}
+
+void judge_escr_write(struct checker *checker, const struct record *record)
+{
+    uint64_t old = note_control(checker, record);
+    reprogram(checker, old != record->value ? checker->pmu->usable : 0, old);
+}
+
+void judge_pebs_enable_write(struct checker *checker, const struct record *record)
+{
+    note_control(checker, record);
     follow_lending(checker);
 }
 
@@ -136,10 +163,12 @@ static uint64_t others_bits(const struct pmu *pmu, enum pmu_role role)
     return role == ROLE_SELECTOR ? pmu->overflow_flag : 0;
 }
 
-void judge_control_read(struct checker *checker, pmu_reg reg, uint64_t value)
+void judge_control_read(struct checker *checker, const struct record *record)
 {
     const struct pmu *pmu = checker->pmu;
+    pmu_reg reg = record->reg;
     const struct pmu_register *r = &pmu->registers[reg];
+    uint64_t value = record->value;
     uint64_t written = checker->counters.controls.registers[pmu_primary(pmu, reg)];
     uint64_t wrong = (value ^ written) & ~others_bits(pmu, r->role);
     if (!wrong)
@@ -152,9 +181,19 @@ void judge_control_read(struct checker *checker, pmu_reg reg, uint64_t value)
         tolerate(checker, frozen ? TOLERANCE_FROZEN : TOLERANCE_DROPPED_BITS);
 }
 
-/* SDM volume 3, "IA32_PERF_GLOBAL_INUSE MSR". PEBS and the firmware's counters may also use the PMI. */
-void judge_in_use_read(struct checker *checker, uint64_t value)
+/* An overflow may leave NetBurst's status bit clear (Linux arch/x86/events/intel/p4.c), so only a set bit is
+ * judged. */
+void judge_selector_read(struct checker *checker, const struct record *record)
 {
+    if (record->value & checker->pmu->overflow_flag)
+        judge_flag_shown(checker, accessed_counter(checker, record), record->value);
+    judge_control_read(checker, record);
+}
+
+/* SDM volume 3, "IA32_PERF_GLOBAL_INUSE MSR". PEBS and the firmware's counters may also use the PMI. */
+void judge_in_use_read(struct checker *checker, const struct record *record)
+{
+    uint64_t value = record->value;
     const struct pmu *pmu = checker->pmu;
     uint64_t due = 0;
     for (uint64_t set = pmu->usable; set;) {
@@ -171,10 +210,10 @@ void judge_in_use_read(struct checker *checker, uint64_t value)
         tolerate(checker, TOLERANCE_DROPPED_BITS);
 }
 
-void follow_lvtpc(struct checker *checker, bool written)
+void follow_lvtpc(struct checker *checker, const struct record *record)
 {
     bool was_blocked = checker->counters.blocked;
-    if (!written && was_blocked == checker_blocked(checker))
+    if (record->kind != REC_LVT_WRITE && was_blocked == checker_blocked(checker))
         return;
     checker->counters.blocked = checker_blocked(checker);
 

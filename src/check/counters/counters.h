@@ -4,11 +4,12 @@
 
 #include "src/check/internal.h"
 
-/* Goes through the counters in use. */
-#define FOR_EACH_COUNTER(each, checker)                                           \
+#define FOR_EACH_OF(each, checker, set)                                           \
     for (__auto_type(each) = &(checker)->counters.list[0]; (each); (each) = NULL) \
-        for (uint64_t set_ = (checker)->counters.in_use;                          \
+        for (uint64_t set_ = (checker)->counters.set;                             \
              set_ && ((each) = &(checker)->counters.list[take_bit(&set_)]);)
+#define FOR_EACH_COUNTER(each, checker) FOR_EACH_OF(each, checker, in_use)
+#define FOR_EACH_RUNNING(each, checker) FOR_EACH_OF(each, checker, running)
 
 /* A rule gets a counter through this function if it may change an idle one. */
 static inline struct counter *use_counter(struct checker *checker, unsigned number)
@@ -17,26 +18,22 @@ static inline struct counter *use_counter(struct checker *checker, unsigned numb
     return &checker->counters.list[number];
 }
 
+static inline struct counter *accessed_counter(struct checker *checker, const struct record *access)
+{
+    return use_counter(checker, checker->pmu->registers[access->reg].counter);
+}
+
 static inline bool may_have_counted(const struct counter *counter)
 {
     return counter->history & (RAN | LEAKED);
 }
 
-/* Whether it counts ring 0 of the guest, or of the host. */
-static inline bool counts_kernel(const struct counter *counter, bool in_guest)
-{
-    return counter->present && counter->config.rings & PMU_KERNEL &&
-           counter->config.sides != (in_guest ? PMU_HOST : PMU_GUEST);
-}
-
 /* counts.c: the values that a counter may hold. */
-void judge_counter_read(struct checker *checker, struct counter *counter, uint64_t value);
-void judge_counter_write(struct checker *checker, struct counter *counter, uint64_t value);
+rule judge_counter_read, judge_counter_write;
 bool may_have_overflowed(const struct checker *checker, const struct counter *counter);
 
 /* least.c: the events that a counter must have counted. */
-void judge_work(struct checker *checker, const struct record *record);
-void count_tight_access(struct checker *checker, struct counter *counter, const struct record *record);
+rule judge_work;
 void allow_loss(struct checker *checker, struct counter *counter, enum calibration_value loss);
 void check_least(struct checker *checker, struct counter *counter, uint64_t events);
 void carry_least(struct counter *counter, uint64_t events);
@@ -53,22 +50,20 @@ bool tolerate_echo(struct checker *checker, const struct counter *counter);
 void expire_echo(struct checker *checker);
 
 /* controls.c: which counters run, and which may interrupt. */
-void judge_control_write(struct checker *checker, pmu_reg reg, uint64_t value);
-void judge_control_read(struct checker *checker, pmu_reg reg, uint64_t value);
-void judge_in_use_read(struct checker *checker, uint64_t value);
-void follow_lvtpc(struct checker *checker, bool written);
+rule judge_selector_write, judge_fixed_control_write, judge_global_control_write, judge_debug_control_write;
+rule judge_escr_write, judge_pebs_enable_write, judge_selector_read, judge_control_read, judge_in_use_read;
+rule follow_lvtpc;
 void note_leaking(const struct checker *checker, struct counter *counter);
 
 /* driver.c: what the driver says of itself. */
-void judge_driver_note(struct checker *checker, const struct record *record);
+rule judge_driver_note, judge_left_masked;
 void check_sampling(struct checker *checker, struct counter *counter);
-void judge_left_masked(struct checker *checker);
 
 /* status.c. `value` is the whole register that shows the bit. */
+rule judge_status_read, judge_status_clear, judge_status_set;
 void judge_flag_shown(struct checker *checker, struct counter *counter, uint64_t value);
-void judge_status_read(struct checker *checker, uint64_t value);
-void judge_status_clear(struct checker *checker, uint64_t bits);
-void judge_status_set(struct checker *checker, uint64_t bits);
+void clear_flags(struct checker *checker, uint64_t bits);
+void set_flags(struct checker *checker, uint64_t bits);
 
 /* overflows.c: turns overflows into causes. */
 enum {

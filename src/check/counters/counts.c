@@ -143,8 +143,10 @@ static void note_access(const struct checker *checker, struct counter *counter, 
         counter->leak = 0;
 }
 
-void judge_counter_read(struct checker *checker, struct counter *counter, uint64_t value)
+void judge_counter_read(struct checker *checker, const struct record *record)
 {
+    struct counter *counter = accessed_counter(checker, record);
+    uint64_t value = record->value;
     uint64_t events = events_until(counter, value);
     if (counter->history & WAS_LENT) {
         if (may_have_counted(counter))
@@ -177,8 +179,10 @@ static bool needs_accident(const struct checker *checker, const struct counter *
     return to_go > own && to_go - own > exits;
 }
 
-void judge_counter_write(struct checker *checker, struct counter *counter, uint64_t value)
+void judge_counter_write(struct checker *checker, const struct record *record)
 {
+    struct counter *counter = accessed_counter(checker, record);
+    uint64_t value = pmu_written_value(checker->pmu, record->reg, record->value);
     release_counter(checker, &counter_source, counter->number);
     if (may_have_overflowed(checker, counter))
         possible_overflow(checker, counter, needs_accident(checker, counter));

@@ -28,7 +28,7 @@ void check_sampling(struct checker *checker, struct counter *counter)
 }
 
 /* A driver may mask LVTPC for a while. It must not end a trial with a counter a whole period past zero. */
-void judge_left_masked(struct checker *checker)
+void judge_left_masked(struct checker *checker, const struct record *record UNUSED)
 {
     FOR_EACH_COUNTER (counter, checker) {
         uint64_t period = counter->period ? counter->period : counter->reload;

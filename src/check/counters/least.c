@@ -49,8 +49,8 @@ void judge_work(struct checker *checker, const struct record *record)
     uint32_t branches = (uint32_t)(record->value >> 32);
     unsigned ring = record->flags & RECORD_USER ? PMU_USER : PMU_KERNEL;
     unsigned other_side = record->flags & RECORD_GUEST ? PMU_HOST : PMU_GUEST;
-    FOR_EACH_COUNTER (counter, checker) {
-        if (!counter->present || !(counter->config.rings & ring) || counter->config.sides == other_side)
+    FOR_EACH_RUNNING (counter, checker) {
+        if (!(counter->config.rings & ring) || counter->config.sides == other_side)
             continue;
         counter->most += counter->config.event == PMU_BRANCHES ? branches : (uint32_t)record->value;
         if (is_sure_to_count(checker))
@@ -60,11 +60,17 @@ void judge_work(struct checker *checker, const struct record *record)
     }
 }
 
+/* Whether it counts ring 0 of the guest, or of the host. */
+static bool counts_kernel(const struct counter *counter, bool in_guest)
+{
+    return counter->config.rings & PMU_KERNEL && counter->config.sides != (in_guest ? PMU_HOST : PMU_GUEST);
+}
+
 /*
  * In a window, a write takes effect with its last instruction and a read after its first. A platform need not
  * count the WRMSR itself.
  */
-void count_tight_access(struct checker *checker, struct counter *counter, const struct record *record)
+static void count_tight_access(struct checker *checker, struct counter *counter, const struct record *record)
 {
     bool writes = record->kind == REC_WRITE;
     if (record->flags & RECORD_USER || !is_sure_to_count(checker) ||
@@ -72,6 +78,27 @@ void count_tight_access(struct checker *checker, struct counter *counter, const 
         return;
     counter->least += writes ? WINDOW_ACCESS_INSTRUCTIONS : 1;
     allow(checker, &counter->edge_loss, writes);
+}
+
+void count_code_before(struct checker *checker, const struct record *record)
+{
+    bool is_tight = record->flags & RECORD_TIGHT;
+    bool is_nmi = record->kind == REC_NMI;
+    bool is_wait = record->kind == REC_UNTIMED || record->kind == REC_HALT;
+    /* A handler runs in the guest, unless its NMI was intercepted. */
+    bool touches_guest = (record->flags | checker->earlier_flags) & RECORD_GUEST ||
+                         (checker->counters.has_svm && (is_nmi || checker->nmi.running));
+    FOR_EACH_RUNNING (counter, checker) {
+        if (!is_tight && (counts_kernel(counter, false) || (touches_guest && counts_kernel(counter, true))))
+            counter->history |= OVERHEAD;
+        if (is_tight && record_is_access(record))
+            count_tight_access(checker, counter, record);
+        if ((!is_tight && record->flags & (RECORD_USER | RECORD_GUEST)) || is_nmi)
+            allow_loss(checker, counter, CALIBRATED_RING_LOSS);
+        /* The work that an NMI interrupts is recorded only after the NMI. */
+        if (is_nmi || (is_wait && counts_kernel(counter, false)))
+            counter->history |= UNBOUNDED;
+    }
 }
 
 /* The counter has stopped and has counted only recorded work, so no other code hides what it lacks. */

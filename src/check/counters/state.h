@@ -50,7 +50,8 @@ enum zero {
  * 3. `present` is 0, or has RAN and exactly one of INTERRUPTING, BEHIND_MASK and SILENT, as LVTPC now is.
  * 4. A lent counter has WAS_LENT, and its status bit is not judged.
  * 5. `last.value` fits the counter's width.
- * 6. A counter that is not in `counters.in_use` is idle: see counter_is_idle().
+ * 6. A counter is in `counters.running` if, and only if, `present` is not 0.
+ * 7. A counter that is not in `counters.in_use` is idle: see counter_is_idle().
  */
 struct counter {
     uint8_t number;
@@ -114,12 +115,13 @@ enum {
 };
 
 struct counters {
-    uint64_t in_use;            /* the counters that may not be idle. Rules skip the others */
-    uint64_t gate;              /* the counters that the global control lets run; all, if there is none */
-    uint64_t other_status;      /* the bits of the global status that are no counter's, as last read */
-    bool freezing;              /* counters may stop by themselves at a PMI */
-    bool blocked;               /* LVTPC, before the present record */
-    bool has_svm, was_in_guest; /* in this trial; at the last record */
+    uint64_t in_use;       /* the counters that may not be idle. Rules skip the others */
+    uint64_t running;      /* those of them whose `present` is not 0 */
+    uint64_t gate;         /* the counters that the global control lets run; all, if there is none */
+    uint64_t other_status; /* the bits of the global status that are no counter's, as last read */
+    bool freezing;         /* counters may stop by themselves at a PMI */
+    bool blocked;          /* LVTPC, before the present record */
+    bool has_svm;          /* in this trial */
 
     /* By an erratum, fixed counter 2 may flag an overflow once more after the handler has dealt with it. */
     struct echo {

@@ -52,8 +52,9 @@ static void note_flag_clear(struct counter *counter)
         counter->history = (counter->history & (uint32_t)OF_ITS_COUNT) | counter->present;
 }
 
-void judge_status_read(struct checker *checker, uint64_t value)
+void judge_status_read(struct checker *checker, const struct record *record)
 {
+    uint64_t value = record->value;
     uint64_t due = 0, unjudged = 0;
     FOR_EACH_COUNTER (counter, checker) {
         put_bit(&due, counter->number, counter->status.bit == STATUS_SET);
@@ -78,7 +79,7 @@ void judge_status_read(struct checker *checker, uint64_t value)
     expire_echo(checker);
 }
 
-void judge_status_clear(struct checker *checker, uint64_t bits)
+void clear_flags(struct checker *checker, uint64_t bits)
 {
     for (uint64_t set = bits & checker->pmu->usable; set;) {
         struct counter *counter = use_counter(checker, take_bit(&set));
@@ -97,7 +98,7 @@ void judge_status_clear(struct checker *checker, uint64_t bits)
 }
 
 /* One write of the register that sets status bits can raise at most one PMI. */
-void judge_status_set(struct checker *checker, uint64_t bits)
+void set_flags(struct checker *checker, uint64_t bits)
 {
     const struct counter *interrupting = NULL;
     checker->counters.other_status |= bits & ~checker->pmu->present;
@@ -110,4 +111,14 @@ void judge_status_set(struct checker *checker, uint64_t bits)
     }
     if (interrupting)
         allow_extra_pmi(checker, interrupting, TOLERANCE_STATUS_SET);
+}
+
+void judge_status_clear(struct checker *checker, const struct record *record)
+{
+    clear_flags(checker, record->value);
+}
+
+void judge_status_set(struct checker *checker, const struct record *record)
+{
+    set_flags(checker, record->value);
 }
