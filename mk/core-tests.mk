@@ -9,7 +9,11 @@ $(CORE_SOURCES:%.c=$(BUILD)/core-sanitized/%.o): mk/core-tests.mk
 
 $(BUILD)/core-tests/%.o: %.c
 	$(call making,CC)
-	$(CC) $(C_FLAGS) -D_GNU_SOURCE $(SANITIZE) -O0 -c $< -o $@
+	$(CC) $(C_FLAGS) -D_GNU_SOURCE $(SANITIZE) $(TEST_OPTIMISATION) -c $< -o $@
+
+# Most tests take longer to compile than to run. These two files run for every record of thousands of histories.
+TEST_OPTIMISATION := -O0
+$(patsubst %,$(BUILD)/core-tests/tests/unit/%.o,history invariants): TEST_OPTIMISATION := -O2
 
 $(BUILD)/core-tests/%.asm.o: %.asm
 	$(call making,ASM)

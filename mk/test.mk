@@ -8,7 +8,7 @@ QUICK_SUITES  = $(LINTERS) $(SIM_TESTS) $(wildcard tests/boot/*.bats tests/tool/
 # The long suites start first, longest first, so that neither core is left with one at the end.
 LONG_SUITES := $(patsubst %,tests/full/%.bats,nested selftests faults export% machines machine-code clone whole-machines) \
     $(patsubst %,tests/full/%.bats,linux-perf cases findings labs patience) lint/tidy lint/shell $(BUILD)/tests/faults_test \
-    tests/boot/takeover.bats tests/boot/runs.bats
+    tests/boot/takeover.bats tests/boot/runs.bats $(BUILD)/tests/history_test
 longest_first = $(foreach suite,$(LONG_SUITES),$(filter $(suite),$1)) $(filter-out $(LONG_SUITES),$1)
 
 # tests/run.sh keeps the results here, and does not repeat a pass on the same inputs. RESULTS= runs everything.

@@ -1,4 +1,8 @@
-/* Whose NMI was it? The rules by which drivers have claimed, forgiven or disowned one. */
+/*
+ * The rules by which real drivers decide that an NMI is the PMU's. An NMI is "empty" if the handler finds no
+ * overflow. A driver may forgive an empty NMI, or report it as unknown. Our own rule keeps a credit for each
+ * NMI that is still due.
+ */
 #include "src/driver/internal.h"
 #include "src/result/tolerance.h"
 
@@ -12,7 +16,8 @@ void expect_nmis(struct driver *driver, unsigned count)
         atomic_fetch_add_explicit(&driver->credits[driver->generation & 1], (int)count, memory_order_relaxed);
 }
 
-/* A credit lasts for one whole generation at least. It does not age while the driver has LVTPC masked. */
+/* A credit expires after LATEST_NMI_EPOCHS ticks or up to twice that. Ticks under a masked LVTPC do not
+ * count. */
 void driver_tick(struct driver *driver)
 {
     if (driver->lvt != HAL_LVT_NMI || ++driver->ticks % LATEST_NMI_EPOCHS)
@@ -21,7 +26,7 @@ void driver_tick(struct driver *driver)
     driver->generation++;
 }
 
-/* Every NMI spends a credit, the older first. One with none to spend is not the PMU's. */
+/* Every NMI spends the oldest credit. If there is no credit, the NMI is not the PMU's. */
 static bool spend_credit(struct driver *driver)
 {
     for (unsigned age = 2; age-- > 0;) {
@@ -34,7 +39,8 @@ static bool spend_credit(struct driver *driver)
     return false;
 }
 
-/* Linux 2.6.36: an NMI that served several marks the next, and a marked one that served one passes it on. */
+/* Linux 2.6.36 forgives a marked NMI. An NMI that served several counters marks the next NMI. A marked NMI
+ * that served one counter passes the mark on. */
 static bool is_marked(struct driver_memory *memory, unsigned handled, unsigned passes)
 {
     bool marked = ++memory->number == memory->marked;
@@ -48,7 +54,7 @@ static bool is_marked(struct driver_memory *memory, unsigned handled, unsigned p
     return marked;
 }
 
-/* Linux since 3.2. */
+/* Linux since 3.2 forgives an NMI at the same RIP as an NMI that served several counters. */
 static bool follows_several(struct driver_memory *memory, const struct hal_nmi_frame *frame, unsigned handled)
 {
     bool back_to_back = frame->rip == memory->rip;
@@ -66,7 +72,7 @@ static bool is_at_same_place(struct driver_memory *memory, const struct hal_nmi_
     return same;
 }
 
-/* FreeBSD today. */
+/* FreeBSD forgives one empty NMI for each running counter, up to two, after an NMI that it handled. */
 static bool has_spare(struct driver *driver, unsigned handled)
 {
     unsigned active = count_bits(driver->view.active);
@@ -78,7 +84,7 @@ static bool has_spare(struct driver *driver, unsigned handled)
     return false;
 }
 
-/* Called for every NMI, so that each rule sees them all. The answer matters only for an empty one. */
+/* This runs for every NMI, because the rules have a memory. The result matters only for an empty NMI. */
 static bool would_forgive(struct driver *driver, const struct hal_nmi_frame *frame, unsigned handled,
                           bool masked)
 {

@@ -6,14 +6,14 @@
 #include <stdint.h>
 
 enum record_kind {
-    REC_READ,      /* reg, value */
-    REC_WRITE,     /* reg, value */
-    REC_OTHER,     /* value: an access to a register that the checker does not follow */
-    REC_WORK,      /* value: instructions, and branches in the upper half; extra: the certain instructions */
-    REC_UNTIMED,   /* the image has waited for something, for a number of instructions that nobody knows */
-    REC_LVT_READ,  /* value */
-    REC_LVT_WRITE, /* value */
-    REC_NMI,       /* value: RIP; extra: how many records of the main line were done */
+    REC_READ,    /* reg, value */
+    REC_WRITE,   /* reg, value */
+    REC_OTHER,   /* value: an access to a register that the checker does not follow */
+    REC_WORK,    /* value: instructions, and branches in the upper half; extra: the certain instructions */
+    REC_UNTIMED, /* the image has waited. value: the instructions that are known to have run; more may have */
+    REC_LVT_READ,     /* value */
+    REC_LVT_WRITE,    /* value */
+    REC_NMI,          /* value: RIP; extra: how many records of the main line were done */
     REC_SNAPSHOT_END, /* value: LVTPC; extra: the instructions done of the interrupted work
                        */
     REC_NMI_END,      /* extra: enum disposition; value: the line at which a handler went wrong */

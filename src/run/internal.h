@@ -52,7 +52,7 @@ static inline void keep_up(struct runner *r)
 
 /* clock.c */
 void clock_stamp(struct runner *r); /* sets the time of the records that follow */
-void clock_wake(struct runner *r);  /* the same after a wait of unknown length, which is no pause */
+void clock_wake(struct runner *r);  /* does so after a wait, and does not count the gap as a pause */
 void clock_advance(struct runner *r, uint64_t instructions); /* at least so many have run */
 void begin_epoch(struct runner *r);
 bool is_out_of_time(struct runner *r); /* if so, that is the scenario's error */

@@ -39,17 +39,24 @@ static enum disposition pass_on(struct runner *r, const struct hal_nmi_frame *fr
     return NMI_OBSERVED;
 }
 
+/* Returns the instructions that have run, as the two waits below do. */
+static uint64_t spin(uint32_t turns)
+{
+    access_spin(turns);
+    return (uint64_t)turns * ACCESS_SPIN_INSTRUCTIONS;
+}
+
 /* This is the only place where a handler prints. The host must not move the machine until every CPU is here.
  */
-static void hold_for_move(const struct runner *r)
+static uint64_t hold_for_move(const struct runner *r)
 {
     struct team *team = r->team;
     unsigned moves = team->moves;
     bool announced = false;
-    access_spin(HOLD_TURNS);
+    uint64_t instructions = spin(HOLD_TURNS);
     team->holding++;
     while (team->moves == moves && !team->abandoned && hal_tsc() < r->deadline_tsc) {
-        access_spin(HOLD_TURNS);
+        instructions += spin(HOLD_TURNS);
         if (r->cpu != 0 || team->holding < team->size)
             continue;
         if (!announced)
@@ -60,31 +67,35 @@ static void hold_for_move(const struct runner *r)
             team->moves++;
         }
     }
+    return instructions;
 }
 
 /* The wait has several parts, so that one pause of the CPU cannot use up all of it. */
-static void wait_for_ipi(const struct runner *r)
+static uint64_t wait_for_ipi(const struct runner *r)
 {
+    uint64_t instructions = 0;
     uint64_t ns = r->assignment->calibration.of[CALIBRATED_IPI_NS] + IPI_EXTRA_NS / IPI_TIMES;
     for (unsigned part = 0; part < IPI_TIMES; part++) {
         uint64_t start = hal_tsc();
         do
-            access_spin(IPI_TURNS);
+            instructions += spin(IPI_TURNS);
         while (hal_tsc() - start < ns * r->tsc_per_ms / 1000000);
     }
+    return instructions;
 }
 
 static void act_inside_handler(struct runner *r)
 {
+    uint64_t instructions = 0;
     for (; r->nest; r->nest--) {
         mailbox_send(&r->probe.mailbox, r->cpu, false);
-        wait_for_ipi(r);
+        instructions += wait_for_ipi(r);
     }
     probe_check_mail(&r->probe);
     if (r->hold)
-        hold_for_move(r);
+        instructions += hold_for_move(r);
     r->hold = false;
-    put_record(r, REC_UNTIMED);
+    probe_note(&r->probe, REC_UNTIMED, 0, instructions, 0);
 }
 
 bool handle_nmi(void *runner, const struct hal_nmi_frame *frame)

@@ -97,7 +97,7 @@ struct runner {
     /* The present run of a trial. All of `trial` is 0 when that begins. */
     struct trial {
         struct task *task;
-        int64_t distance; /* from its overflow, of the first counter that was loaded */
+        int64_t distance; /* the events that the first loaded counter had to go before its overflow */
         int64_t edge;     /* instructions from a window's first write to the write after its work */
         uint64_t window_tsc;
         uint64_t first_mechanism; /* the bit of the first finding that was not a failed `expect`, or 0 */
@@ -107,7 +107,7 @@ struct runner {
     } trial;
     uint64_t random;
     uint64_t before_trial[TOTALS];
-    struct finding unmet; /* what only the interpreter knows of an `expect` that has just failed */
+    struct finding unmet; /* the text, name and expected value of the `expect` that has just failed */
 
     /* The window that is being prepared or run. */
     const struct window *volatile live; /* NULL unless its code is running */
@@ -136,9 +136,9 @@ struct runner {
         enum disposition claim; /* NMI_OBSERVED until it has decided */
     } handling;
     struct hal_nmi_frame last_frame;
-    unsigned nmis_in_place; /* NMIs in a row that it has caused before the main line could go on */
-    unsigned handler_line;  /* at which it last ended */
-    int64_t policy_variables[SCRIPT_MAX_VARIABLES]; /* if it comes from policy= and not from the scenario */
+    unsigned nmis_in_place; /* NMIs in a row that the handler itself caused at one place */
+    unsigned handler_line;  /* the line at which the handler last ended */
+    int64_t policy_variables[SCRIPT_MAX_VARIABLES]; /* of a handler that policy= names */
 
     struct driver driver;
     struct repeater repeater;

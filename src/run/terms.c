@@ -128,7 +128,7 @@ int64_t term_value(void *runner, enum term term, int64_t argument)
     case TERM_RIP:        return (int64_t)r->handling.frame->rip;
     case TERM_RSP:        return (int64_t)r->handling.frame->rsp;
     case TERM_FOREIGN:    return probe_acknowledge_mail(&r->probe);
-    default:              return 0; /* The parser has replaced any other term by its value. */
+    default:              return 0; /* The other terms are constants, which the parser has folded. */
     }
     // clang-format on
 }

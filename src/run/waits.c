@@ -5,7 +5,7 @@ enum {
     AWAIT_INSTRUCTIONS = 512 * 1024, /* `await` gives a counter this long to overflow */
     LONGEST_SPIN = 16 * 1024,
     WAIT_OUT_EPOCHS =
-        16 * LATEST_NMI_EPOCHS, /* only a counter that keeps overflowing has causes for so long */
+        16 * LATEST_NMI_EPOCHS, /* a counter that keeps overflowing always has a cause pending */
     SLEEP_MS = 10
 };
 
@@ -66,7 +66,7 @@ static void await(struct runner *r, unsigned count)
     settle(r);
 }
 
-/* After twice the latest that an NMI can be, neither the checker nor the driver expects one any more. */
+/* Waits twice as long as an NMI can be late. By then neither the checker nor the driver expects one. */
 static void drain(struct runner *r)
 {
     uint64_t waited = LONGEST_SPIN;

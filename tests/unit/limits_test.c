@@ -464,6 +464,18 @@ BOUNDARY(EVENTS_PER_INSTRUCTION)
     assert_beyond("jumped");
 }
 
+/* An emulator can run a wait's NOPs faster than any TSC would allow. */
+TEST(a_wait_allows_its_instructions_once)
+{
+    gain(0, 0, 0);
+    tell(REC_UNTIMED, 0, 1000, 0);
+    tell_read(0, (1 << 24) + 16 * 1000);
+    assert_found("");
+    tell(REC_UNTIMED, 0, 0, 0);
+    tell_read(0, (2 << 24) + 16 * 1000 + 1);
+    assert_found("jumped");
+}
+
 BOUNDARY(EVENTS_AT_ONCE)
 {
     gain((1 << 24) + beyond, 0, 0);
@@ -490,6 +502,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
 #define LIMIT(id, value, source) cmocka_unit_test(limit_##id),
 #include "src/check/tolerances.def"
+        cmocka_unit_test(a_wait_allows_its_instructions_once),
         cmocka_unit_test(each_tolerance_has_a_source),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,37 +33,38 @@ static bool stands_by_itself(const struct point *point, const struct symptom *sy
            (symptom_is(symptom, HOW_WRITE_FAULTS) && !(trial->record_kinds & BIT(REC_REFUSED)));
 }
 
+static void print_values(const struct finding *finding)
+{
+    printf(" expected=\"%s\" seen=\"%s\"\n", *finding->expected ? finding->expected : "it to hold",
+           finding->seen);
+}
+
 /* Prints what has become of one symptom. `gap` says why its trial cannot be judged, or is NULL. */
 static void judge_symptom(const struct point *point, const struct symptom *symptom,
                           const struct replayed *trial, const char *gap, struct tally *tally)
 {
     /* If the checker asks for repetitions, the run has already made them. */
     uint64_t again = (trial->certain | trial->if_repeated) & bit_of(symptom);
-    uint64_t now = again || gap || symptom != point->symptoms->pdata[0] ? again : trial->certain;
-    bool remains = now || stands_by_itself(point, symptom, trial);
+    bool is_renamed = !again && !gap && symptom == point->symptoms->pdata[0] && trial->certain;
+    g_autofree char *what = g_strdup_printf("finding=%s mechanism=%s", symptom->kind, symptom->mechanism);
 
-    printf("%s: %s: finding=%s mechanism=%s", point->name,
-           remains ? "remains"
-           : gap   ? "not judged"
-                   : "gone",
-           symptom->kind, symptom->mechanism);
-    if (now) {
-        const struct finding *finding = &trial->findings[lowest_bit(now)];
-
-        if (!again)
-            printf(", which the replay names %s:", mechanism_types[finding->mechanism].name);
-        printf(" expected=\"%s\" seen=\"%s\"\n", *finding->expected ? finding->expected : "it to hold",
-               finding->seen);
-    } else if (remains) {
-        puts(", as logged");
+    if (again || is_renamed || stands_by_itself(point, symptom, trial)) {
+        tally->remaining++;
+        printf("%s: remains: %s", point->name, what);
+        if (is_renamed)
+            printf(", which the replay names %s:", mechanism_types[lowest_bit(trial->certain)].name);
+        if (again || is_renamed)
+            print_values(&trial->findings[lowest_bit(again ? again : trial->certain)]);
+        else
+            puts(", as logged");
     } else if (gap) {
-        printf(": %s\n", gap);
+        tally->unjudged++;
+        printf("%s: not judged: %s: %s\n", point->name, what, gap);
     } else {
-        printf(", in the one trial on record (the log counts %" G_GUINT64_FORMAT ")\n", symptom->count);
+        tally->gone++;
+        printf("%s: gone: %s, in the one trial on record (the log counts %" G_GUINT64_FORMAT ")\n",
+               point->name, what, symptom->count);
     }
-    tally->remaining += remains;
-    tally->gone += !remains && !gap;
-    tally->unjudged += !remains && gap;
 }
 
 static bool share_a_trial(const struct symptom *a, const struct symptom *b)

@@ -4,7 +4,8 @@
 #include "src/pmu/msr.h"
 #include "tools/log/fields.h"
 
-/* What discovery reads through the HAL. */
+/* The image's discovery code runs here on the host. These values from the log answer its CPUIDs and RDMSRs.
+ */
 static struct {
     GStrv leaves; /* each is "LEAF.SUBLEAF:EAX-EBX-ECX-EDX" */
     const char *ledger;
@@ -26,7 +27,8 @@ struct hal_cpuid hal_cpuid(uint32_t leaf, uint32_t subleaf)
     return (struct hal_cpuid){values[0], values[1], values[2], values[3]};
 }
 
-/* Every MSR seems to exist. The log says which counters were usable, and only those have records. */
+/* No read faults here. The counters that faulted on the machine are left out afterwards, by usable= in the
+ * log. */
 bool hal_rdmsr_safe(uint32_t msr, uint64_t *ret_value)
 {
     *ret_value = 0;

@@ -86,8 +86,8 @@ static bool judge_line(struct checker *checker, const struct learnt *learnt, con
         replayed->record_kinds |= 1U << record.kind;
         replayed->is_ended = record.kind == REC_TRIAL_END;
         checker_judge(checker, &record);
-        /* The log says what was learnt up to the finding. The trial before the finding's must not change
-         * that. */
+        /* The log has what the checker had learnt by the time of the finding. That includes the trial
+         * before, so what the replay has just learnt from that trial is dropped. */
         if (record.kind == REC_TRIAL_END)
             checker_recall(checker, learnt);
     }

@@ -16,7 +16,7 @@ static uint64_t events_until(const struct counter *counter, uint64_t value)
 static uint64_t reach(const struct checker *checker, const struct counter *counter)
 {
     return (checker->record->until_tsc - counter->last.tsc) * EVENTS_PER_TSC +
-           counter->most * EVENTS_PER_INSTRUCTION + EVENTS_AT_ONCE;
+           (counter->most + counter->waited) * EVENTS_PER_INSTRUCTION + EVENTS_AT_ONCE;
 }
 
 bool may_have_overflowed(const struct checker *checker, const struct counter *counter)
@@ -138,6 +138,7 @@ static void note_access(const struct checker *checker, struct counter *counter, 
         value & counter->mask,           checker->record->tsc, checker->work, checker->records,
         checker->record->overhead_units, checker->nmi.running};
     counter->history = counter->present | (counter->lent ? WAS_LENT : 0);
+    counter->waited = 0;
     note_leaking(checker, counter);
     if (!counter->leaks)
         counter->leak = 0;

@@ -98,6 +98,8 @@ void count_code_before(struct checker *checker, const struct record *record)
         /* The work that an NMI interrupts is recorded only after the NMI. */
         if (is_nmi || (is_wait && counts_kernel(counter, false)))
             counter->history |= UNBOUNDED;
+        if (record->kind == REC_UNTIMED)
+            counter->waited += record->value;
     }
 }
 

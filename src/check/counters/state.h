@@ -70,6 +70,7 @@ struct counter {
     } last;               /* the last read or write of its value */
     uint64_t overwritten; /* its value before the last write */
     uint64_t least, most; /* the events of the work that was recorded since */
+    uint64_t waited;      /* the instructions that the image is known to have spent in waits since */
     uint64_t edge_loss;   /* how many of `least` it may lose at starts, WRMSRs and changes of ring */
     uint64_t rate_loss;   /* and how many by an erratum */
     uint64_t leak;        /* how many events it may gain while the global control holds it */
