@@ -95,11 +95,6 @@ void window_begin(struct window *window, struct code *code);
 void window_add(struct window *window, struct code *code, enum step_kind kind, unsigned count);
 void window_end(struct window *window, struct code *code, bool user);
 
-static inline bool window_work_varies(const struct window *window, unsigned step)
-{
-    return window->steps[step].kind == STEP_WORK || window->steps[step].kind == STEP_BRANCHES;
-}
-
 /* Fills a step's slot so that it does `amount` of its work, if that is not fixed already. */
 struct window_cost window_set_work(const struct window *window, unsigned step, struct window_frame *frame,
                                    uint32_t amount);

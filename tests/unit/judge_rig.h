@@ -12,9 +12,9 @@
  *
  * A WORD is one of these, in which KEYS have commas for spaces:
  *
- *     MECHANISM=COUNT[,KEYS]       findings. A kind in place of the mechanism gives lines without
- * `mechanism=` !ERROR[,KEYS]                an error !                            nothing, but the test point
- * is "not ok"
+ *     MECHANISM=COUNT[,KEYS]       findings. With a kind for MECHANISM, the lines lack `mechanism=`
+ *     !ERROR[,KEYS]                an error
+ *     !                            nothing, but the test point is "not ok"
  */
 #ifndef TESTS_UNIT_JUDGE_RIG_H
 #define TESTS_UNIT_JUDGE_RIG_H

@@ -8,6 +8,8 @@ void tell_begin(enum rig_pmu pmu)
 {
     rig_start(pmu, "");
     telling = (struct record){0};
+    /* As if NMIs had interrupted much work, so that a rule which takes `work` for `progress` goes wrong. */
+    rig.checker.work = rig.checker.this_trial.work_before = 1 << 30;
 }
 
 void tell(enum record_kind kind, unsigned reg, uint64_t value, uint32_t extra)
