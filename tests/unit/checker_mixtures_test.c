@@ -122,6 +122,52 @@ TEST(causes_that_share_an_entry_are_each_counted_when_they_expire)
     }
 }
 
+TEST(a_shared_entry_has_the_latest_start_and_the_earliest_exposure)
+{
+    static const uint64_t ages[] = {500, 200, 900};
+    tell_begin(ZEN2);
+    tell_work(1000);
+    for (size_t i = 0; i < COUNT_OF(ages); i++) {
+        rig.checker.causes.exposure = 5000 + i;
+        raise_cause(&rig.checker, (struct cause){.source = &sent_source}, ages[i]);
+    }
+    assert_true(CAUSE(0).count == 3 && CAUSE(0).began == 800 && CAUSE(0).exposure == 5000);
+}
+
+TEST(only_the_first_unmask_renews_a_cause_from_behind_the_mask)
+{
+    tell_begin(ZEN2);
+    tell_lvt(MASKED);
+    tell_possible_pmi(0);
+    tell_lvt(OPEN);
+    tell_epochs(3);
+    tell_lvt(MASKED);
+    tell_lvt(OPEN);
+    tell_epochs(2);
+    assert_false(checker_has_causes(&rig.checker));
+}
+
+TEST(a_handlers_unmask_does_not_make_the_mask_bit_reliable_again)
+{
+    tell_begin(SKYLAKE);
+    tell_possible_pmi(0);
+    tell_lvt(MASKED);
+    tell_lvt(OPEN);
+    tell(REC_NMI, 0, 1, 0);
+    tell_lvt(MASKED);
+    tell_lvt(OPEN);
+    assert_true(CAUSE(0).lvtpc_mask_unreliable);
+}
+
+TEST(only_an_unmask_lets_another_held_pmi_come)
+{
+    tell_begin(ZEN2);
+    rig.checker.lvtpc.held_may_come = false;
+    tell_overflow(0, 5);
+    tell_pmi();
+    assert_false(rig.checker.lvtpc.held_may_come);
+}
+
 static void count_in_a_window(uint32_t certain, int64_t events)
 {
     tell_begin(ZEN2);
@@ -354,6 +400,10 @@ int main(void)
         cmocka_unit_test(a_pending_ipi_clears_the_driver_wherever_it_stands_among_the_causes),
         cmocka_unit_test(an_earlier_trials_cause_contests_the_whole_trial),
         cmocka_unit_test(causes_that_share_an_entry_are_each_counted_when_they_expire),
+        cmocka_unit_test(a_shared_entry_has_the_latest_start_and_the_earliest_exposure),
+        cmocka_unit_test(only_the_first_unmask_renews_a_cause_from_behind_the_mask),
+        cmocka_unit_test(a_handlers_unmask_does_not_make_the_mask_bit_reliable_again),
+        cmocka_unit_test(only_an_unmask_lets_another_held_pmi_come),
         cmocka_unit_test(two_pieces_of_work_add_up_in_both_bounds),
         cmocka_unit_test(work_that_need_not_be_counted_raises_only_the_upper_bound),
         cmocka_unit_test(two_waits_add_up),
