@@ -297,6 +297,35 @@ TEST(an_entry_is_stale_if_its_scenario_ran_without_it)
     EXPECT(stale, "dead (platform)", old, "a 9 short=1");
 }
 
+TEST(a_scenario_that_is_now_clean_weighs_against_an_overall_rise)
+{
+    NOVELTIES("RR", "a 999 dead=10; b 999 dead=10", "a 999 dead=32; b 999 dead=32");
+    NOVELTIES("RR", "control/a 999 dead=10; b 999 dead=10", "control/a 999 dead=32; b 999 dead=32");
+    NOVELTIES("KK", "a 999 dead=10; b 999 dead=10; c 999 dead=40", "a 999 dead=32; b 999 dead=32; c 999");
+}
+
+TEST(a_rise_in_one_scenario_neither_hides_an_overall_rise_nor_is_a_spread)
+{
+    NOVELTIES("RRR", "a 999 dead=10; b 999 dead=10; c 999 dead=10",
+              "a 999 dead=32; b 999 dead=32; c 999 dead=99");
+    NOVELTIES("RK", "a 999 dead=10; b 999", "a 999 dead=99; b 999 dead=1");
+}
+
+TEST(the_spread_of_one_mechanism_is_not_that_of_another_of_its_kind)
+{
+    NOVELTIES("SK", "a 999 dead=10 short=10; b 999; c 999", "b 999 dead=50; c 999 short=1");
+}
+
+TEST(a_new_scenario_is_held_to_the_highest_rate_and_not_the_highest_count)
+{
+    NOVELTIES("K", "a 99 dead=50; b 999999 dead=60", "c 99 dead=50");
+}
+
+TEST(a_finding_that_recurs_is_not_stale_in_any_scenario)
+{
+    EXPECT(stale, "", "a 99 dead=50; b 99 dead=5", "a 99 dead=50; b 99");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +351,11 @@ int main(void)
         cmocka_unit_test(a_test_point_is_known_if_all_its_findings_are),
         cmocka_unit_test(an_error_is_known_only_if_a_known_fault_can_have_caused_it),
         cmocka_unit_test(an_entry_is_stale_if_its_scenario_ran_without_it),
+        cmocka_unit_test(a_scenario_that_is_now_clean_weighs_against_an_overall_rise),
+        cmocka_unit_test(a_rise_in_one_scenario_neither_hides_an_overall_rise_nor_is_a_spread),
+        cmocka_unit_test(the_spread_of_one_mechanism_is_not_that_of_another_of_its_kind),
+        cmocka_unit_test(a_new_scenario_is_held_to_the_highest_rate_and_not_the_highest_count),
+        cmocka_unit_test(a_finding_that_recurs_is_not_stale_in_any_scenario),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -244,6 +244,55 @@ TEST(shards_cover_the_request_and_the_baseline_together)
                     "never ran b,");
 }
 
+TEST(a_bound_takes_a_zero_as_a_value_and_nothing_from_other_lines)
+{
+    SAYS("fail; fail min: new:1: s.v is 0, below the bound of 1",
+         "a 9; # tally name=s v=0; # tally name=s v=5", .min = "s.v=1");
+    SAYS("pass", "@v=9; # entry name=s v=9; a 9; # tally name=s v=1; $v=1", .max = "V=1", .min = "s.v=1");
+    SAYS("pass", "# entry name=s v=9; a 9; # tally name=s v=1", .max = "s.v=1");
+}
+
+TEST(a_shard_that_ran_twice_counts_with_both_runs_but_for_its_overflows)
+{
+    const char *log = "@shard=1/2; a 9; $v=1 | @shard=1/2; c 9; $v=5 overflows=9 | @shard=2/2; b 9";
+
+    assert_contains(JUDGE(log, .max = "v=1"), "v is 5");
+    assert_contains(JUDGE(log, .min_overflows = 1), "0 overflows were observed");
+    SAYS("pass", log, .baseline = "c 9");
+}
+
+TEST(one_emulated_shard_makes_its_battery_emulated)
+{
+    assert_contains(
+        JUDGE("@shard=1/2; # machine hypervisor=TCGTCGTCGTCG; a 9 | @shard=2/2 platform=metal; b 9",
+              .not_emulated = true, .settings.allow_missing_shards = true),
+        "not-emulated");
+}
+
+TEST(an_allowance_excuses_only_what_it_names)
+{
+    assert_contains(JUDGE("@only=a; control/c 9; a - absent", .allow_less_coverage = true),
+                    "asked for was skipped");
+    assert_contains(JUDGE("@only=a; control/c 9 dead=1; a - absent", .baseline = "control/c 9 dead=1"),
+                    "asked for was skipped");
+    assert_contains(JUDGE("@shard=1/2; a 9", .min_overflows = 1, .settings.allow_missing_shards = true),
+                    "min-overflows");
+}
+
+TEST(a_watch_of_the_baseline_must_run_again)
+{
+    assert_contains(JUDGE("a 9", .baseline = "a 9; ledger/watch 9"), "ledger/watch ran in the baseline");
+}
+
+TEST(a_baseline_of_another_job_does_not_lower_the_demands)
+{
+    assert_contains(JUDGE("@only=a; # pmu usable=0x3; a 9",
+                          .baseline = "@only=a; # pmu usable=0x7; a 9 | @only=b; # pmu usable=0x1; b 9"),
+                    "had 2 counters");
+    assert_contains(JUDGE("@only=a; a 9", .baseline = "@only=a strict=yes; a 9 | @only=b; b 9"),
+                    "had strict=yes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +312,12 @@ int main(void)
         cmocka_unit_test(shards_join_only_if_options_files_and_pmu_agree),
         cmocka_unit_test(shards_meet_the_assertions_together),
         cmocka_unit_test(shards_cover_the_request_and_the_baseline_together),
+        cmocka_unit_test(a_bound_takes_a_zero_as_a_value_and_nothing_from_other_lines),
+        cmocka_unit_test(a_shard_that_ran_twice_counts_with_both_runs_but_for_its_overflows),
+        cmocka_unit_test(one_emulated_shard_makes_its_battery_emulated),
+        cmocka_unit_test(an_allowance_excuses_only_what_it_names),
+        cmocka_unit_test(a_watch_of_the_baseline_must_run_again),
+        cmocka_unit_test(a_baseline_of_another_job_does_not_lower_the_demands),
     };
 
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

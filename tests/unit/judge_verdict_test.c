@@ -206,6 +206,12 @@ TEST(the_narration_of_errors_is_bounded)
     assert_null(strstr(narration, "\nnew: c: e"));
 }
 
+TEST(a_gap_in_one_run_is_not_held_against_the_next)
+{
+    JUDGE("a 9 short=1; b 9 !time-out | " FAIL, .baseline = FAIL);
+    assert_int_equal(kept_run(1)->verdict, VERDICT_PASS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +228,7 @@ int main(void)
         cmocka_unit_test(the_narration_has_problems_scenarios_and_the_verdict),
         cmocka_unit_test(eight_failed_scenarios_and_all_errors_are_narrated),
         cmocka_unit_test(the_narration_of_errors_is_bounded),
+        cmocka_unit_test(a_gap_in_one_run_is_not_held_against_the_next),
     };
 
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
