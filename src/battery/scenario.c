@@ -108,7 +108,7 @@ static void learn(struct machine *machine, enum calibration_value which, unsigne
         uint64_t value = histogram_percentile(&outcome_of(machine, cpu)->records[record], type->percentile);
         highest = value > highest ? value : highest;
     }
-    machine->assignment.calibration.of[which] = highest < type->ceiling ? highest : type->ceiling;
+    machine->assignment.calibration.of[which] = calibration_believed(which, highest);
 }
 
 static void calibrate(struct machine *machine, const struct outcome *all)

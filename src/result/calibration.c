@@ -1,7 +1,6 @@
 #include "src/result/calibration.h"
 
 enum {
-    MOST_IPI_NS = 60000,
     MOST_UNSEEN_CODE = CALIBRATION_WORK / UNSEEN_CODE_SHARE
 };
 
@@ -20,4 +19,9 @@ struct calibration calibration_unmeasured(void)
     for (unsigned which = 0; which < CALIBRATION_VALUES; which++)
         calibration.of[which] = calibration_types[which].unmeasured;
     return calibration;
+}
+
+uint64_t calibration_believed(enum calibration_value which, uint64_t measured)
+{
+    return measured < calibration_types[which].ceiling ? measured : calibration_types[which].ceiling;
 }

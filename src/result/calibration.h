@@ -32,6 +32,7 @@ struct calibration {
 };
 
 struct calibration calibration_unmeasured(void);
+uint64_t calibration_believed(enum calibration_value which, uint64_t measured);
 
 /* What a checker has learnt of its CPU from earlier trials. */
 struct learnt {

@@ -4,12 +4,9 @@
 
 #include <string.h>
 
+/* For one NMI. This leaves room in the ring for one more line, and for the acknowledgement. */
 enum {
-    /* For one NMI. The records leave room in the ring for one more line, and for the acknowledgement. */
-    MOST_OPS = 8192,
-    MOST_RECORDS = PROBE_NMI_RESERVE / 2,
-    /* More NMIs than the driver takes to throttle a period that is shorter than the handler. */
-    MOST_NMIS_IN_PLACE = 64
+    MOST_RECORDS = PROBE_NMI_RESERVE / 2
 };
 
 void prepare_handler(struct runner *r)
@@ -98,7 +95,7 @@ static bool holds_the_cpu(struct runner *r, const struct hal_nmi_frame *frame)
                     frame->rcx == r->last_frame.rcx && r->driver.burst > 1;
     r->last_frame = *frame;
     r->nmis_in_place = in_place ? r->nmis_in_place + 1 : 0;
-    return r->nmis_in_place >= MOST_NMIS_IN_PLACE;
+    return r->nmis_in_place >= NMIS_IN_PLACE;
 }
 
 /* Returns false if the handler had to be cut short. */
@@ -108,7 +105,7 @@ static bool run_ops(struct runner *r)
     const struct op *op = r->handler.ops;
     for (unsigned count = 0; r->handling.claim == NMI_OBSERVED && !r->handling.faulted; count++) {
         r->handler_line = op->line;
-        if (count == MOST_OPS || r->probe.nmi.head.done - first_record > MOST_RECORDS)
+        if (count == HANDLER_OPS || r->probe.nmi.head.done - first_record > MOST_RECORDS)
             return false;
         r->probe.overhead_units++;
         op = run_op(r, op);
@@ -119,7 +116,7 @@ static bool run_ops(struct runner *r)
 enum disposition run_handler(struct runner *r, const struct hal_nmi_frame *frame)
 {
     /* A handler that has held the CPU must not cause another NMI before the trial can end. */
-    if (r->nmis_in_place >= MOST_NMIS_IN_PLACE)
+    if (r->nmis_in_place >= NMIS_IN_PLACE)
         return NMI_OBSERVED;
     r->handling = (struct handling){frame, .claim = NMI_OBSERVED};
     r->handler.scope.divided_by_zero = false;

@@ -491,6 +491,40 @@ BOUNDARY(SHORT_PERIOD)
     assert_beyond("status");
 }
 
+/* Returns what came of the last of `nmis` runs of a handler that has `ops` operations, and reloads a counter.
+ */
+static enum disposition run_long_handler(unsigned ops, unsigned nmis)
+{
+    static struct op list[8193];
+    struct run_error error;
+    enum disposition disposition = NMI_OBSERVED;
+    fake_amd(0x17);
+    assert_true(fake_machine_start(&error));
+    struct runner *r = fake_machine.machine.runners[0];
+    for (unsigned i = 0; i < ops; i++)
+        list[i] = (struct op){OP_SERVE, .serve = {.service = i + 1 < ops ? SERVICE_RELOAD : SERVICE_CLAIM}};
+    driver_init(&r->driver, &r->units, &fake_machine.machine.policy);
+    r->handler = (struct context){list, .scope.variables = r->variables};
+    while (nmis--)
+        disposition = run_handler(r, &(struct hal_nmi_frame){.rip = 1});
+    return disposition;
+}
+
+BOUNDARY(HANDLER_OPS)
+{
+    assert_int_equal(run_long_handler(8192 + beyond, 1), beyond ? NMI_ENDLESS : NMI_HANDLED);
+}
+
+BOUNDARY(NMIS_IN_PLACE)
+{
+    assert_int_equal(run_long_handler(2, 64 + beyond), beyond ? NMI_ENDLESS : NMI_HANDLED);
+}
+
+BOUNDARY(MOST_IPI_NS)
+{
+    assert_int_equal(calibration_believed(CALIBRATED_IPI_NS, 60000 + beyond), 60000);
+}
+
 TEST(each_tolerance_has_a_source)
 {
     for (unsigned i = NO_TOLERANCE + 1; i < TOLERANCES; i++)
