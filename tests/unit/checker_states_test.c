@@ -41,6 +41,26 @@ TEST(a_trials_end_keeps_what_the_registers_still_hold)
     assert_true(!COUNTER(0).short_period && COUNTER(0).past.shortfalls == 3 && rig.checker.counters.has_svm);
 }
 
+TEST(a_bit_that_is_no_counters_is_judged_again_once_it_has_been_clear)
+{
+    tell_begin(ZEN4);
+    tell_write(ROLE_GLOBAL_SET, BIT(20));
+    tell_shared(ROLE_GLOBAL_STATUS, 0);
+    tell_shared(ROLE_GLOBAL_STATUS, BIT(20));
+    assert_mechanism("reserved-bit");
+}
+
+TEST(an_overflow_that_its_own_trial_never_showed_is_not_counted_later)
+{
+    tell_begin(ZEN4);
+    tell_load(0, -5);
+    tell_control(0, SAMPLING);
+    tell_load(0, 0);
+    tell_trial_end();
+    tell_shared(ROLE_GLOBAL_STATUS, 1);
+    assert_total(TOTAL_OVERFLOWS, 0);
+}
+
 TEST(a_bit_that_an_earlier_trial_cleared_is_stuck)
 {
     tell_begin(ZEN4);
@@ -536,6 +556,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trials_end_keeps_what_the_registers_still_hold),
+        cmocka_unit_test(a_bit_that_is_no_counters_is_judged_again_once_it_has_been_clear),
+        cmocka_unit_test(an_overflow_that_its_own_trial_never_showed_is_not_counted_later),
         cmocka_unit_test(a_bit_that_an_earlier_trial_cleared_is_stuck),
         cmocka_unit_test(leftovers_have_counters_that_leak_count_no_ring_or_stand_at_zero_silently),
         cmocka_unit_test(a_leak_is_one_allowance_that_lasts_until_the_next_read),

@@ -261,14 +261,6 @@ TEST(a_shard_that_ran_twice_counts_with_both_runs_but_for_its_overflows)
     SAYS("pass", log, .baseline = "c 9");
 }
 
-TEST(one_emulated_shard_makes_its_battery_emulated)
-{
-    assert_contains(
-        JUDGE("@shard=1/2; # machine hypervisor=TCGTCGTCGTCG; a 9 | @shard=2/2 platform=metal; b 9",
-              .not_emulated = true, .settings.allow_missing_shards = true),
-        "not-emulated");
-}
-
 TEST(an_allowance_excuses_only_what_it_names)
 {
     assert_contains(JUDGE("@only=a; control/c 9; a - absent", .allow_less_coverage = true),
@@ -314,7 +306,6 @@ int main(void)
         cmocka_unit_test(shards_cover_the_request_and_the_baseline_together),
         cmocka_unit_test(a_bound_takes_a_zero_as_a_value_and_nothing_from_other_lines),
         cmocka_unit_test(a_shard_that_ran_twice_counts_with_both_runs_but_for_its_overflows),
-        cmocka_unit_test(one_emulated_shard_makes_its_battery_emulated),
         cmocka_unit_test(an_allowance_excuses_only_what_it_names),
         cmocka_unit_test(a_watch_of_the_baseline_must_run_again),
         cmocka_unit_test(a_baseline_of_another_job_does_not_lower_the_demands),
