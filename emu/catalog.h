@@ -13,7 +13,8 @@
  *               overflows (counters that wrapped by counting), pmis (interrupts sent),
  *               injected (times that a fault struck), masked and merged (interrupts not in pmis, because
  *               LVTPC was masked or an NMI was already pending), nmis (taken, from any source),
- *               instructions (retired) and absorbed (the merged ones that met an NMI from elsewhere)
+ *               instructions (retired), absorbed (the merged ones that met an NMI from elsewhere) and
+ *               undefined (steps of the software that a manual or an erratum forbids: see emu/audit.c)
  *
  * On a bad argument or an unsupported QEMU the plugin prints one line that starts with "pmudrill-model: "
  * to stderr, and QEMU exits with status 1.
@@ -51,6 +52,10 @@ enum catalog_trait {
     TRAIT_FOURTH_FIXED = 1 << 17,
     TRAIT_IBS = 1 << 18,
     TRAIT_PEBS = 1 << 19,
+    TRAIT_BROADWELL = 1 << 20,
+    TRAIT_PEBS_PERIOD = 1 << 21, /* PEBS has a shortest period */
+    TRAIT_ANY_THREAD = 1 << 22,
+    TRAIT_ZEN2 = 1 << 23,
 };
 
 struct catalog_pmu {
@@ -93,6 +98,10 @@ extern const struct catalog_switch catalog_faults[];
 extern const size_t catalog_fault_count;
 extern const struct catalog_switch catalog_quirks[];
 extern const size_t catalog_quirk_count;
+
+/* The quirks that stand for a choice which the manuals leave to the hardware, up to a NULL. The seed decides
+ * which of them a whole machine has. */
+extern const char *const catalog_choices[];
 
 /* Each returns NULL for an unknown name. */
 const struct catalog_pmu *catalog_find_pmu(const char *name);

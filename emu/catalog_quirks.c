@@ -38,6 +38,13 @@ const struct catalog_switch catalog_quirks[] = {
     {"slow-ipi", "An NMI that is no PMI takes 20,000 instructions to arrive", "invented", ANY, QUIRK_SLOW_IPI,
      ALWAYS},
 
+    {"status-at-zero",
+     "While an overflowed counter stands at 0, its status bit comes back and interrupts again",
+     "Xen 3ed6a063d2a5", INTEL_GLOBAL, QUIRK_STATUS_AT_ZERO, ALWAYS},
+    {"status-set-interrupts",
+     "Setting a status bit interrupts, as its counter would; the manuals leave it open", "invented",
+     TRAIT_STATUS_SET, QUIRK_STATUS_SET_INTERRUPTS, ALWAYS},
+
     /* Counts and time */
     {"inexact-start", "A write that both changes the event and enables the counter misses up to 6 events",
      "AMD APM volume 2, 13.2", TRAIT_AMD, QUIRK_INEXACT_START, ALWAYS},
@@ -97,6 +104,22 @@ const struct catalog_switch catalog_quirks[] = {
     {"ibs-late-sample",
      "An op that was tagged before IBS was disabled still sets the valid bit and interrupts",
      "Linux arch/x86/events/amd/ibs.c", TRAIT_IBS, QUIRK_IBS_LATE_SAMPLE, ALWAYS},
+    {"ibs-slow-sample", "Such an op takes up to 20,000 instructions' time",
+     "FreeBSD sys/dev/hwpmc/hwpmc_ibs.c", TRAIT_IBS, QUIRK_IBS_SLOW_SAMPLE, ALWAYS},
+    {"ibs-fetch-reload", "The fetch unit counts again only when its enable bit goes from 0 to 1",
+     "Linux 221bfce5ebbd", TRAIT_ZEN2, QUIRK_IBS_FETCH_RELOAD, ALWAYS},
+    {"pebs-short-period", "A period that the processor's errata forbid gives two PEBS records",
+     "Intel errata HSW11, BDM11, BDM55", TRAIT_PEBS_PERIOD, QUIRK_PEBS_SHORT_PERIOD, ALWAYS},
+    {"pebs-live-write", "A write to a counter or its selector while it counts with PEBS gives a record",
+     "Intel SDM volume 3, PDIR", TRAIT_PEBS, QUIRK_PEBS_LIVE_WRITE, ALWAYS},
+    {"pebs-no-baseline", "PEBS has record format 4 and no baseline, as under KVM",
+     "Linux arch/x86/kvm/vmx/vmx.c", TRAIT_PEBS | TRAIT_FOURTH_FIXED, QUIRK_PEBS_NO_BASELINE, ALWAYS},
+    {"pebs-full-interrupts",
+     "An overflow that finds the PEBS buffer full interrupts; the manuals leave it open", "invented",
+     TRAIT_PEBS, QUIRK_PEBS_FULL_INTERRUPTS, ALWAYS},
+    {"pebs-deaf-counter",
+     "Counter 2 cannot sample instructions with PEBS; which counters can depends on the model",
+     "Linux arch/x86/events/intel/ds.c", TRAIT_PEBS | TRAIT_FOURTH_FIXED, QUIRK_PEBS_DEAF_COUNTER, ALWAYS},
     {"ibs-at-entry", "IBS is left sampling ops, and with a valid fetch sample", "Linux 1b044ff3c17e",
      TRAIT_IBS, QUIRK_IBS_AT_ENTRY, ALWAYS},
     {"pebs-status-stays", "A PEBS record does not clear its counter's status bit",
@@ -109,6 +132,8 @@ const struct catalog_switch catalog_quirks[] = {
      "Intel SDM volume 3 of 2016", TRAIT_FOURTH_FIXED, QUIRK_IN_USE_THREE, ALWAYS},
     {"status-set-faults", "AMD's register that sets status bits raises #GP, as under KVM until 2025",
      "Linux 6.12 arch/x86/kvm/pmu.c", TRAIT_AMD | TRAIT_STATUS_SET, QUIRK_STATUS_SET_FAULTS, ALWAYS},
+    {"any-thread-faults", "A selector with the AnyThread bit raises #GP, as under Xen", "Xen 9f5390441a6e",
+     TRAIT_ANY_THREAD, QUIRK_ANY_THREAD_FAULTS, ALWAYS},
     {"hygon", "The CPU is a Hygon Dhyana", "Linux arch/x86/events/core.c", TRAIT_ZEN, QUIRK_HYGON, ALWAYS},
     {"future-cpu", "An unknown family and model, with 52-bit counters on Intel and 8 counters on PerfMonV2",
      "invented", TRAIT_RECENT, QUIRK_FUTURE_CPU, ALWAYS},
@@ -117,3 +142,7 @@ const struct catalog_switch catalog_quirks[] = {
 };
 
 const size_t catalog_quirk_count = sizeof catalog_quirks / sizeof *catalog_quirks;
+
+const char *const catalog_choices[] = {
+    "masked-pmi-held",   "pmi-after-zero",       "hypervisor-order", "status-set-interrupts",
+    "pebs-status-stays", "pebs-full-interrupts", "ibs-slow-sample",  NULL};

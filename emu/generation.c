@@ -7,10 +7,10 @@
 const struct generation *generation_find(const char *name)
 {
     static const struct generation *const all[] = {
-        &amd_k10,           &amd_15h,      &amd_zen2,      &amd_zen4,      &intel_netburst,
-        &intel_v1,          &intel_core2,  &intel_nehalem, &intel_haswell, &intel_skylake,
-        &intel_icelake,     &intel_hybrid, &intel_v6,      &amd_zen5,      &intel_sapphire_rapids,
-        &intel_raptor_lake, NULL,
+        &amd_k10,           &amd_15h,         &amd_zen2,         &amd_zen4,      &intel_netburst,
+        &intel_v1,          &intel_core2,     &intel_nehalem,    &intel_haswell, &intel_skylake,
+        &intel_icelake,     &intel_hybrid,    &intel_v6,         &amd_zen5,      &intel_sapphire_rapids,
+        &intel_raptor_lake, &intel_broadwell, &intel_lunar_lake, NULL,
     };
 
     for (const struct generation *const *generation = all; *generation; generation++)

@@ -50,7 +50,7 @@ struct generation {
 
 extern const struct generation amd_k10, amd_15h, amd_zen2, amd_zen4, amd_zen5, intel_netburst, intel_v1,
     intel_core2, intel_nehalem, intel_haswell, intel_skylake, intel_icelake, intel_sapphire_rapids,
-    intel_hybrid, intel_raptor_lake, intel_v6;
+    intel_hybrid, intel_raptor_lake, intel_v6, intel_broadwell, intel_lunar_lake;
 
 /* NULL for a name without a generation, which "none" is. */
 const struct generation *generation_find(const char *name);

@@ -19,6 +19,8 @@
 #define COUNTS_OPS bit(19)
 #define INSTRUCTIONS_IN_A_FETCH 4
 #define TAG_TO_RETIREMENT 16 /* instructions */
+#define SLOWEST_RETIREMENT 20000
+#define LEAST_OP_COUNT 9
 #define SECOND_NMI_DELAY 20
 
 /* From MSR_FIRST. */
@@ -96,6 +98,17 @@ static uint64_t instructions_to_sample(const struct pmu *pmu, bool is_op, uint64
     return control & COUNTS_OPS ? events : events * cycles.every / cycles.events;
 }
 
+bool ibs_is_rearmed_in_one_write(const struct pmu *pmu, struct reg reg, uint64_t value)
+{
+    return reg.n == FETCH_CONTROL && is_on(pmu, QUIRK_IBS_FETCH_RELOAD) &&
+           pmu->ibs.units[0].control & value & bits[0].enable;
+}
+
+bool ibs_has_short_period(struct reg reg, uint64_t value)
+{
+    return reg.n == OP_CONTROL && value & bits[1].enable && (value & MAX_COUNT) < LEAST_OP_COUNT;
+}
+
 void ibs_write(struct pmu *pmu, struct reg reg, uint64_t value)
 {
     bool is_op = reg.n == OP_CONTROL;
@@ -105,15 +118,27 @@ void ibs_write(struct pmu *pmu, struct reg reg, uint64_t value)
         return;
     if (unit->control & ~value & bits[is_op].valid && strikes(pmu, FAULT_IBS_VALID_STUCK, NO_COUNTER))
         value |= bits[is_op].valid;
+
+    bool goes_on_as_before = ibs_is_rearmed_in_one_write(pmu, reg, value);
+
     unit->control = value & bits[is_op].writable;
+    if (goes_on_as_before)
+        return;
 
     bool was_counting = unit->sample_at != NEVER;
     bool is_tagged = was_counting && unit->sample_at <= pmu->now + TAG_TO_RETIREMENT;
-    if ((value & (bits[is_op].enable | bits[is_op].valid)) == bits[is_op].enable && value & MAX_COUNT)
+    bool starts =
+        (value & (bits[is_op].enable | bits[is_op].valid)) == bits[is_op].enable && value & MAX_COUNT;
+
+    if (starts) {
         unit->sample_at = pmu->now + instructions_to_sample(pmu, is_op, value);
-    else if (!(is_tagged && is_on(pmu, QUIRK_IBS_LATE_SAMPLE)) &&
-             !(was_counting && strikes(pmu, FAULT_IBS_STOP_IGNORED, NO_COUNTER)))
+        unit->is_late = false;
+    } else if (is_tagged && !unit->is_late && is_on(pmu, QUIRK_IBS_LATE_SAMPLE)) {
+        unit->sample_at += is_on(pmu, QUIRK_IBS_SLOW_SAMPLE) ? random_below(pmu, SLOWEST_RETIREMENT) : 0;
+        unit->is_late = true;
+    } else if (!unit->is_late && !(was_counting && strikes(pmu, FAULT_IBS_STOP_IGNORED, NO_COUNTER))) {
         unit->sample_at = NEVER;
+    }
 }
 
 void ibs_leave_running(struct pmu *pmu)

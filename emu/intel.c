@@ -143,10 +143,10 @@ static struct reg decode(const struct pmu *pmu, uint32_t msr)
 
 static struct program fixed_program(const struct pmu *pmu, unsigned i)
 {
-    /* Of a cycle's slots, the top-down counters 4 to 6 each get one. */
+    /* The top-down counters 4 to 6 count bad speculation, a starved front end, and retiring. */
     static const enum source sources[COUNTER_SLOTS - FIRST_FIXED] = {
-        SOURCE_INSTRUCTIONS, SOURCE_CYCLES, SOURCE_REFERENCE_CYCLES, SOURCE_SLOTS,
-        SOURCE_CYCLES,       SOURCE_CYCLES, SOURCE_INSTRUCTIONS,
+        SOURCE_INSTRUCTIONS, SOURCE_CYCLES,      SOURCE_REFERENCE_CYCLES, SOURCE_SLOTS,
+        SOURCE_MISPREDICTS,  SOURCE_MISPREDICTS, SOURCE_INSTRUCTIONS,
     };
     uint64_t nibble = pmu->fixed_ctrl >> 4 * i;
 

@@ -2,6 +2,7 @@
  * Intel's processor event-based sampling (SDM volume 3, "PEBS"). A wrap arms it, and the counter's next event
  * brings the assist: a record in the debug store, the counter's reload, and at the threshold a PMI.
  */
+#include "emu/audit.h"
 #include "emu/counting.h"
 #include "emu/deviations/hooks.h"
 #include "emu/interrupts.h"
@@ -28,14 +29,15 @@ struct buffer {
 
 bool pebs_is_adaptive(const struct pmu *pmu)
 {
-    return has_trait(pmu, TRAIT_PEBS) && has_trait(pmu, TRAIT_FOURTH_FIXED);
+    return has_trait(pmu, TRAIT_PEBS) && has_trait(pmu, TRAIT_FOURTH_FIXED) &&
+           !is_on(pmu, QUIRK_PEBS_NO_BASELINE);
 }
 
 static unsigned format(const struct pmu *pmu)
 {
-    if (pebs_is_adaptive(pmu))
+    if (has_trait(pmu, TRAIT_FOURTH_FIXED))
         return ADAPTIVE_FORMAT;
-    return has_trait(pmu, TRAIT_SKYLAKE) ? 3 : has_trait(pmu, TRAIT_HASWELL) ? 2 : 1;
+    return has_trait(pmu, TRAIT_SKYLAKE) ? 3 : has_trait(pmu, TRAIT_HASWELL | TRAIT_BROADWELL) ? 2 : 1;
 }
 
 uint64_t pebs_capabilities(const struct pmu *pmu)
@@ -63,11 +65,25 @@ void pebs_write_enable(struct pmu *pmu, uint64_t value)
     pmu->pebs.armed &= value;
 }
 
+uint64_t pebs_counters(const struct pmu *pmu)
+{
+    uint64_t general = format(pmu) >= ADAPTIVE_FORMAT ? pmu->core.general : 0xF;
+
+    return has_trait(pmu, TRAIT_PEBS) ? pmu->pebs.enable & (pebs_is_adaptive(pmu) ? pmu->present : general)
+                                      : 0;
+}
+
+/* Since format 4, event 0xC0 is precise with unit mask 0, and no longer with unit mask 1. */
 static uint64_t sampling(const struct pmu *pmu)
 {
-    if (!has_trait(pmu, TRAIT_PEBS))
-        return 0;
-    return pmu->pebs.enable & (pebs_is_adaptive(pmu) ? pmu->present : 0xF);
+    uint64_t counters = pebs_counters(pmu) & ~(is_on(pmu, QUIRK_PEBS_DEAF_COUNTER) ? bit(2) : 0);
+
+    for (uint64_t set = format(pmu) >= ADAPTIVE_FORMAT ? counters : 0; set;) {
+        unsigned n = take_lowest(&set);
+
+        counters &= (pmu->counters[n].selector & 0xFFFF) == 0x01C0 ? ~bit(n) : UINT64_MAX;
+    }
+    return counters;
 }
 
 static uint64_t events_to_assist(const struct pmu *pmu, unsigned n)
@@ -101,7 +117,7 @@ static size_t make_record(const struct pmu *pmu, unsigned n, uint64_t words[LONG
         sizeof *words * (4U + (groups & GROUP_MEMORY ? 4U : 0U) + (groups & GROUP_REGISTERS ? 18U : 0U));
 
     words[1] = pmu->host->rip(pmu->cpu);
-    if (pebs_is_adaptive(pmu)) {
+    if (format(pmu) >= ADAPTIVE_FORMAT) {
         words[0] = (uint64_t)size << 48 | groups;
         words[2] = bit(n);
         return size;
@@ -130,9 +146,13 @@ static void assist(struct pmu *pmu, unsigned n)
     pmu->pebs.armed &= ~bit(n);
     if (!area || !pmu->host->memory(pmu->cpu, area + DS_PEBS, &buffer, sizeof buffer, false))
         return;
+    audit_record(pmu, n, (int64_t)(buffer.maximum - buffer.threshold) / (int64_t)size);
     if (buffer.index + size > buffer.maximum &&
-        (buffer.index > buffer.maximum || !strikes(pmu, FAULT_PEBS_OVERRUN, n)))
+        (buffer.index > buffer.maximum || !strikes(pmu, FAULT_PEBS_OVERRUN, n))) {
+        if (is_on(pmu, QUIRK_PEBS_FULL_INTERRUPTS))
+            interrupts_raise(pmu, n, pmu->now);
         return;
+    }
     pmu->host->memory(pmu->cpu, buffer.index, words, size, true);
     buffer.index += size;
     pmu->host->memory(pmu->cpu, area + DS_PEBS, &buffer, sizeof buffer, true);
@@ -144,11 +164,18 @@ static void assist(struct pmu *pmu, unsigned n)
         reach_threshold(pmu, n);
 }
 
+void pebs_disturb(struct pmu *pmu, unsigned n)
+{
+    assist(pmu, n);
+}
+
 void pebs_service(struct pmu *pmu)
 {
     for (uint64_t set = sampling(pmu) & pmu->pebs.armed; set;) {
         unsigned n = take_lowest(&set);
-        if (pmu->counters[n].value)
+        bool doubles = is_on(pmu, QUIRK_PEBS_SHORT_PERIOD) && has_forbidden_pebs_period(pmu, n);
+
+        for (unsigned records = pmu->counters[n].value ? 1U + doubles : 0; records; records--)
             assist(pmu, n);
     }
 }

@@ -1,5 +1,6 @@
 /* Reset, RDMSR, WRMSR and RDPMC, on registers that the architecture has decoded. */
 #include "emu/architecture.h"
+#include "emu/audit.h"
 #include "emu/counting.h"
 #include "emu/deviations/hooks.h"
 #include "emu/pmu.h"
@@ -250,6 +251,7 @@ enum access pmu_write_msr(struct pmu *pmu, uint32_t msr, uint64_t value)
         pmu_advance(pmu, retired, pmu->branches);
 
     uint64_t was_started = pmu->enabled & counting_gate(pmu), was_running = pmu->running;
+    audit_write(pmu, reg, value);
     value &= reg.writable;
     if (deviate_write(pmu, &reg, &value))
         write_register(pmu, reg, value);

@@ -77,6 +77,20 @@ static bool parse_argument(struct settings *settings, const char *argument)
                   argument);
 }
 
+static bool add_choices(struct settings *settings)
+{
+    uint64_t coins = (settings->seed * UINT64_C(0x9E3779B97F4A7C15)) >> 32;
+
+    for (const char *const *name = catalog_choices; *name; name++, coins >>= 1) {
+        const struct catalog_switch *choice = catalog_find_quirk(*name);
+
+        if (coins & 1 && catalog_applies(choice, settings->pmu) &&
+            !add_switch(settings, "quirk", *name, choice))
+            return false;
+    }
+    return true;
+}
+
 static void adopt_generation(struct settings *settings, const struct generation *generation)
 {
     settings->generation = *generation;
@@ -116,6 +130,9 @@ bool settings_parse(struct settings *settings, int argc, const char *const *argv
     for (const char *const *habit = settings->pmu->habits; habit && *habit; habit++)
         if (!add_switch(settings, "quirk", *habit, catalog_find_quirk(*habit)))
             return false;
+
+    if (settings->pmu->habits && !add_choices(settings))
+        return false;
 
     const struct generation *generation =
         generation_find(settings->pmu->generation ? settings->pmu->generation : settings->pmu->name);

@@ -73,6 +73,7 @@ struct ibs {
     struct ibs_unit {
         uint64_t control, rip;
         uint64_t sample_at; /* or NEVER */
+        bool is_late;       /* that sample is of an op which was tagged before a stop */
     } units[2];             /* fetch and op */
     uint32_t lvts[4];
 };
@@ -99,6 +100,8 @@ struct memory {
 
 struct pmu_stats {
     uint64_t overflows, pmis, injected, masked, merged, absorbed, nmis;
+    uint64_t undefined;
+    const char *first_undefined; /* what the first such step was */
 };
 
 struct pmu {

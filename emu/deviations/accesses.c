@@ -1,7 +1,9 @@
 /* Registers that read, write or fault wrongly. */
+#include "emu/audit.h"
 #include "emu/counting.h"
 #include "emu/deviations/hooks.h"
 #include "emu/interrupts.h"
+#include "emu/samplers.h"
 
 #define SHORTEST_CLEAN_PERIOD 32
 #define PHANTOM_EVENTS 1000
@@ -43,6 +45,8 @@ void deviate_access(struct pmu *pmu, struct reg *reg)
         reg->kind = REG_ABSENT;
     if (reg->kind == REG_SELECTOR && is_on(pmu, FAULT_HOST_ONLY_GP))
         reg->faulting |= SELECTOR_HOST_ONLY;
+    if (reg->kind == REG_SELECTOR && is_on(pmu, QUIRK_ANY_THREAD_FAULTS))
+        reg->faulting |= SELECTOR_ANY_THREAD;
     deviate_watch_lvt(pmu);
     deviate_exit(pmu);
 }
@@ -147,7 +151,7 @@ static uint64_t deviate_clear(struct pmu *pmu, uint64_t bits)
     for (uint64_t set = bits & pmu->status & pmu->present; set;) {
         unsigned n = take_lowest(&set);
         uint64_t period = pmu->value_mask - pmu->counters[n].written + 1;
-        if ((is_on(pmu, QUIRK_SHORT_PERIOD) && period < SHORTEST_CLEAN_PERIOD) ||
+        if ((is_on(pmu, QUIRK_SHORT_PERIOD) && period < SHORTEST_CLEAN_PERIOD) || is_held_at_zero(pmu, n) ||
             strikes(pmu, FAULT_STATUS_STUCK, n))
             bits &= ~bit(n);
     }
@@ -156,6 +160,10 @@ static uint64_t deviate_clear(struct pmu *pmu, uint64_t bits)
 
 bool deviate_write(struct pmu *pmu, struct reg *reg, uint64_t *value)
 {
+    if (is_on(pmu, QUIRK_PEBS_LIVE_WRITE) && is_live_pebs_write(pmu, *reg, *value))
+        pebs_disturb(pmu, reg->n);
+    if (reg->kind == REG_STATUS_SET && *value & pmu->interrupting && is_on(pmu, QUIRK_STATUS_SET_INTERRUPTS))
+        interrupts_queue(pmu, (struct pmi){.due = pmu->now + pmu->settings->skid, .counter = NO_COUNTER});
     if (is_counter(*reg))
         return deviate_counter_write(pmu, reg, value);
     if (reg->kind == REG_STATUS_CLEAR)

@@ -20,6 +20,13 @@ static inline bool strikes(struct pmu *pmu, enum behaviour behaviour, unsigned n
     return __builtin_expect(is_on(pmu, behaviour), 0) && roll(pmu, behaviour, n);
 }
 
+/* The counter has overflowed to exactly 0, and its status bit cannot be cleared until it is written or counts
+ * on. */
+static inline bool is_held_at_zero(const struct pmu *pmu, unsigned n)
+{
+    return is_on(pmu, QUIRK_STATUS_AT_ZERO) && !pmu->counters[n].value && pmu->counters[n].written;
+}
+
 /* machine.c: what the CPU says it is, the state at entry, and the world around the PMU */
 void deviate_identity(struct settings *settings);
 void deviate_reset(struct pmu *pmu);

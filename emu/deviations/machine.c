@@ -26,13 +26,14 @@ void deviate_identity(struct settings *settings)
     if (settings->on[QUIRK_FUTURE_CPU]) {
         generation->family = 0x2A;
         generation->model = 0x77;
-        settings->on[QUIRK_MISSED_INSTRUCTIONS] = false;
+        settings->on[QUIRK_MISSED_INSTRUCTIONS] = settings->on[QUIRK_IBS_FETCH_RELOAD] = false;
         if (settings->traits & TRAIT_INTEL)
             generation->width = 52;
         else if (settings->traits & TRAIT_GLOBAL)
             generation->core.general = 0xFF;
     }
     settings->on[QUIRK_PMI_AFTER_ZERO] |= settings->on[QUIRK_STATUS_AFTER_ZERO];
+    settings->on[QUIRK_IBS_LATE_SAMPLE] |= settings->on[QUIRK_IBS_SLOW_SAMPLE];
     if (settings->on[QUIRK_KVM_GUEST]) {
         generation->version = 2;
         settings->traits &= ~(uint32_t)(TRAIT_STATUS_SET | TRAIT_PEBS);

@@ -156,11 +156,11 @@ static bool request_stands(const struct pmu *pmu)
 {
     if (pmu->memory.pmi_held)
         return true;
-    if (!is_on(pmu, QUIRK_EARLY_UNMASK))
-        return false;
     for (uint64_t set = pmu->status & pmu->interrupting & ~interrupts_senders(pmu); set;) {
-        const struct counter *counter = &pmu->counters[take_lowest(&set)];
-        if (counter->value != 0 || counter->until_pmi != 1)
+        unsigned n = take_lowest(&set);
+        const struct counter *counter = &pmu->counters[n];
+        if ((is_on(pmu, QUIRK_EARLY_UNMASK) || is_held_at_zero(pmu, n)) &&
+            (counter->value != 0 || counter->until_pmi != 1))
             return true;
     }
     return false;
@@ -169,7 +169,8 @@ static bool request_stands(const struct pmu *pmu)
 /* Writes to the APIC do not reach the model, so it looks: before each access, and every few instructions. */
 void deviate_watch_lvt(struct pmu *pmu)
 {
-    if (!is_on(pmu, QUIRK_EARLY_UNMASK) && !is_on(pmu, QUIRK_MASKED_PMI_HELD))
+    if (!is_on(pmu, QUIRK_EARLY_UNMASK) && !is_on(pmu, QUIRK_MASKED_PMI_HELD) &&
+        !is_on(pmu, QUIRK_STATUS_AT_ZERO))
         return;
 
     bool masked = pmu->host->read_lvt(pmu->cpu) & LVT_MASKED;

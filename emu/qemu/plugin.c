@@ -96,9 +96,9 @@ static void write_stats(void)
 
     fprintf(stats_file,
             "overflows=%" PRIu64 " pmis=%" PRIu64 " injected=%" PRIu64 " masked=%" PRIu64 " merged=%" PRIu64
-            " nmis=%" PRIu64 " instructions=%" PRIu64 " absorbed=%" PRIu64 "\n",
+            " nmis=%" PRIu64 " instructions=%" PRIu64 " absorbed=%" PRIu64 " undefined=%" PRIu64 "\n",
             stats.overflows, stats.pmis, stats.injected, stats.masked, stats.merged, stats.nmis, instructions,
-            stats.absorbed);
+            stats.absorbed, stats.undefined);
     if (fclose(stats_file) != 0)
         fprintf(stderr, "pmudrill-model: cannot write the stats: %s\n", strerror(errno));
 }

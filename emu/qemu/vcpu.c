@@ -60,6 +60,7 @@ struct pmu_stats vcpus_total(uint64_t *instructions)
         total.masked += stats->masked;
         total.merged += stats->merged;
         total.absorbed += stats->absorbed;
+        total.undefined += stats->undefined;
         total.nmis += stats->nmis;
         *instructions += vcpu->clock;
     }

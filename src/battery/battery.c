@@ -139,7 +139,8 @@ static void run_entry(const struct options *options, const struct plan_entry *en
     const struct script_file *body =
         run.scenario.like ? &builtin_files[run.scenario.like - 1] : entry->source;
     end_point(all->finding_count, all->error.kind, all->skip);
-    report_result(&(struct report){
+    const struct report report = {
+        .is_users = entry->users,
         .options = options,
         .cpus = run.machine.facts,
         .scenario = exploration.scenario,
@@ -152,7 +153,9 @@ static void run_entry(const struct options *options, const struct plan_entry *en
         .programs = exploration.programs,
         .span = span_since(start),
         .earlier_failures = run.progress.failed - (all->finding_count > 0),
-    });
+    };
+    report_result(&report);
+    run.totals.of[TOTAL_DIFFERS] += report_differences(&report);
     if (run.machine.assignment.skips_idle_events && all->totals.of[TOTAL_IDLE_EVENTS] && !*all->skip)
         log_line("# warning=raw-event text=\"A raw event counted nothing: "
                  "the PMU is a model's, and may not know it.\"");
@@ -188,7 +191,7 @@ static void resume(const struct options *options)
     run.progress.failed = earlier->progress.failed;
     run.progress.unanswered = earlier->progress.unanswered;
     run.progress.skipped = earlier->progress.skipped;
-    run.totals = earlier->totals;
+    totals_add(&run.totals, &earlier->totals);
     run.totals.of[TOTAL_BLIND_TSC] = earlier->blind_ms * hal_tsc_per_ms() * run.machine.cpu_count;
     run.start_tsc -= earlier->ms * hal_tsc_per_ms();
     run.machine.assignment.calibration = earlier->calibration;
@@ -288,6 +291,7 @@ enum verdict battery_run(const struct options *options, const struct script_file
     begin_log(options, run.plan.count + 1 + (options->watch_s > 0));
     resume_log_files(user, user_count);
     report_pmus(run.machine.facts, run.machine.cpu_count);
+    run.totals.of[TOTAL_DIFFERS] += report_unqualified(run.machine.facts, run.machine.cpu_count);
     if (taken) {
         run_plan(options);
     } else {

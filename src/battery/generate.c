@@ -237,11 +237,12 @@ static void write_task_program(struct writer *w, uint64_t number)
 static void write_sampler_program(struct writer *w)
 {
     bool ibs = has(w, PMU_IBS);
+    const char *stop = ibs ? "stop s" : "stop s global"; /* PEBS's selector must not change while it counts */
     line(w, "each counter s %s", ibs ? "ibs" : "precise");
     line(w, "one counter c general");
     line(w, "sweep k 1..40");
     if (!ibs)
-        line(w, "buffer %s of 8%s", PICK(w, "1", "1", "2", "9"),
+        line(w, "buffer %s of 8%s", PICK(w, "1", "1", "2", "4"),
              has(w, PMU_ADAPTIVE_PEBS) ? PICK(w, "", " adaptive") : "");
     for (unsigned turns = 1 + below(w, 3); turns; turns--) {
         line(w, "load s -%u%s", 160 + 16 * below(w, 8), PICK(w, "", "", " period 8000"));
@@ -251,11 +252,15 @@ static void write_sampler_program(struct writer *w)
         line(w, "start s any%s", ibs ? "" : " precise");
         line(w, "start c any interrupt");
         line(w, "work k + %s", PICK(w, "130", "200", "620", "3000"));
-        line(w, "%s", PICK(w, "stop s", "stop s", "stop c", "cpuid", "execute iret"));
+        line(w, "%s", PICK(w, stop, stop, "stop c", "cpuid", "execute iret"));
         w->in_block = false;
         line(w, "end");
         line(w, "%s", PICK(w, "settle", "settle", "check", "send self", "work 9000"));
         line(w, "stop c");
+        if (!ibs) {
+            line(w, "stop s");
+            line(w, "resume");
+        }
         line(w, "settle");
     }
 }

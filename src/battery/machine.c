@@ -4,6 +4,7 @@
 #include "src/platform.h"
 #include "src/probe/clues.h"
 #include "src/unit/entry.h"
+#include "src/unit/qualify.h"
 
 static bool refuse(struct run_error *error, const char *kind, unsigned cpu, const char *text)
 {
@@ -76,6 +77,7 @@ static void take(unsigned cpu, void *context)
     if (pmu_could_interrupt(&facts->pmu, &facts->entry))
         core->settled_nmis = hal_idle_nmis(cpu, &facts->idle_rip);
     runner_init(&core->runner, cpu, facts, &machine->assignment);
+    facts->unqualified = units_qualify(&core->runner.units, &facts->pmu);
 }
 
 bool machine_take(struct machine *machine, struct run_error *ret_error)

@@ -162,6 +162,8 @@ static void take_line(struct reading *reading, char *line)
         take_finding(reading);
     else if (after(line, "# stats "))
         take_stats(reading, line);
+    else if (after(line, "# differs ") && reading->result.first)
+        reading->result.totals.of[TOTAL_DIFFERS]++;
     else if (after(line, "# pmudrill verdict="))
         reading->ended = true;
     else if (reading->result.first)

@@ -48,6 +48,7 @@ static void pass_time(struct checker *checker, uint64_t tsc)
 
 static void note_write(struct checker *checker, const struct record *record)
 {
+    checker->accepted[checker->roles[record->reg]] |= record->value;
     if (checker->nmi.running)
         return;
     checker->last_write.work = checker->work;

@@ -56,7 +56,8 @@ struct checker {
         uint64_t work, trial;
         bool since_nmi;
         uint8_t counter;
-    } last_write; /* of the main line */
+    } last_write;                 /* of the main line */
+    uint64_t accepted[PMU_ROLES]; /* every bit that a write to such a register has had without a fault */
     struct nmi nmi, nmi_before;
     uint64_t nested_in_a_row; /* NMIs that entered a handler since the CPU last held one back */
     struct lvtpc lvtpc;

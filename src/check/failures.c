@@ -12,6 +12,7 @@ void judge_unmet(struct checker *checker, const struct record *record)
         make_finding(checker, HOW_EXPECTATION, PMU_NO_COUNTER, plain(""), words("%ld", record->value));
     /* An NMI of an earlier trial may have disturbed this one. A repetition waits until none can come. */
     bool needs_repeat = record->extra & UNMET_USUALLY || checker->this_trial.contested;
+    finding.difference = record->extra & UNMET_DIFFERS && !checker->pmu->strict;
     finding.blames_driver = record->extra & UNMET_BLAMES_DRIVER;
     checker->listener.found(checker->listener.context, &finding, needs_repeat ? NEEDS_REPEAT : CERTAIN);
 }

@@ -23,7 +23,7 @@ static void judge_write(struct checker *checker, const struct record *record)
         raise_cause(checker, (struct cause){&ibs_source, (uint8_t)number, .tolerance = TOLERANCE_UNSEEN_WRAP},
                     0);
         unit->is_stopping = true;
-        unit->stopped_at = checker->work;
+        unit->deadline = checker->epoch + 1 + LATEST_NMI_EPOCHS;
     }
     unit->was_cleared = unit->control & ~value & pmu_ibs_valid_bit(checker->pmu, number);
     unit->control = value;
@@ -61,7 +61,7 @@ static void judge_read(struct checker *checker, const struct record *record)
     else if (wrong)
         report_wrong_bits(checker, number, unit->control, value, wrong);
     unit->control = (unit->control & ~valid) | (value & valid);
-    unit->is_stopping &= checker->work - unit->stopped_at < IN_FLIGHT_INSTRUCTIONS;
+    unit->is_stopping &= checker->epoch < unit->deadline;
     unit->was_cleared = false;
 }
 

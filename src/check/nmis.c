@@ -136,7 +136,7 @@ static void explain(struct checker *checker, const struct candidates *candidates
     bool is_unproven = !candidates->several && is_unproven_habit(checker, cause.tolerance);
     nmi->explained = true;
     nmi->by_pmu = cause.source->is_pmus;
-    nmi->by_erratum = tolerance_types[cause.tolerance].erratum;
+    nmi->by_erratum = tolerance_types[cause.tolerance].erratum || tolerance_types[cause.tolerance].differs;
     nmi->early = nmi->by_pmu && skid < checker->calibration->of[CALIBRATED_SKID];
     nmi->counter = cause.counter;
     checker->lvtpc.masking_pmis +=

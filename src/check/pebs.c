@@ -78,6 +78,12 @@ static void judge_buffer(struct checker *checker, const struct record *record)
         pebs->is_flagged |= is_first && !(pebs->history & FLAG_CLEARED);
         raise_pmi(checker, is_first);
     }
+    /* An overflow that finds the buffer full writes no record. No manual says whether it interrupts. */
+    if (look.used + look.record > look.capacity && pebs->history & WAS_ENABLED)
+        raise_cause(checker,
+                    (struct cause){&pebs_source, PMU_NO_COUNTER, .tolerance = TOLERANCE_FULL_BUFFER,
+                                   .unlikely = true, .behind_mask = !(pebs->history & WAS_OPEN)},
+                    0);
     pebs->used = look.used;
     pebs->history = 0;
 }

@@ -68,7 +68,8 @@ struct nmi {
     bool back_to_back;    /* the main line ran nothing between the NMI before and this one */
     bool explained, by_pmu, ambiguous;
     bool early;      /* it came sooner than the usual skid, so it may have been a stray NMI */
-    bool by_erratum; /* an erratum raised it, so the driver may have found nothing to claim it by */
+    bool by_erratum; /* an erratum or a difference raised it, so the driver may have found nothing to claim it
+                        by */
     uint8_t counter;
 };
 
@@ -97,10 +98,10 @@ struct sent {
 };
 
 struct ibs_unit {
-    uint64_t control;    /* as last written, with the valid bit as last read */
-    uint64_t stopped_at; /* by checker.work */
-    bool is_stopping;    /* it was overwritten while it counted, and may still finish that sample */
-    bool was_cleared;    /* the last write cleared the valid bit */
+    uint64_t control;  /* as last written, with the valid bit as last read */
+    uint64_t deadline; /* the epoch by which that sample must have come */
+    bool is_stopping;  /* it was overwritten while it counted, and may still finish that sample */
+    bool was_cleared;  /* the last write cleared the valid bit */
 };
 
 struct pebs {

@@ -175,7 +175,7 @@ void driver_apply(struct driver *driver, struct driver_write write)
 {
     driver->view.armed = write.after.armed & (driver->view.armed | write.after.active);
     driver->view.active |= write.after.active;
-    probe_write(driver->probe, write.reg, write.value);
+    write_beside_pebs(driver, write.reg, write.value);
     driver->view = write.after;
 }
 

@@ -100,16 +100,18 @@ static uint64_t read_status(struct driver *driver)
     return probe_read(driver->probe, driver->pmu->shared[ROLE_GLOBAL_STATUS]) & pmu_pmi_flags(driver->pmu);
 }
 
-/* A scenario may load less than the shortest period. Haswell then keeps the flag, and interrupts without end.
+/*
+ * Two errata keep a status bit set, and then interrupt without end. Haswell does so after a short period,
+ * which a scenario may load. Older processors do so while a counter that nobody reloads stands at 0.
  */
-static void lengthen_short_periods(struct driver *driver, uint64_t cleared)
+static void free_stuck_flags(struct driver *driver, uint64_t cleared)
 {
     const struct pmu *pmu = driver->pmu;
     uint64_t stuck = read_status(driver) & cleared & pmu->usable;
     for (uint64_t set = stuck; set;) {
         unsigned counter = take_bit(&set);
         int64_t value = pmu_signed(pmu, counter, probe_read(driver->probe, pmu->counters[counter].value));
-        write_counter(driver, counter, value < 0 ? value - pmu->shortest_period : value);
+        write_counter(driver, counter, value < 0 ? value - pmu->shortest_period : value + !value);
     }
     if (stuck)
         probe_write(driver->probe, pmu->shared[ROLE_GLOBAL_CLEAR], stuck);
@@ -135,8 +137,9 @@ static struct pass serve_status(struct driver *driver, bool unmask_while_stopped
         pass.handled = count_bits(wrapped | (status & ~pmu->usable));
     if (status)
         probe_write(driver->probe, pmu->shared[ROLE_GLOBAL_CLEAR], status);
-    if (status && pmu_has_erratum(pmu, ERRATUM_HASWELL_PERIOD))
-        lengthen_short_periods(driver, status);
+    if ((status && pmu_has_erratum(pmu, ERRATUM_HASWELL_PERIOD)) ||
+        (wrapped & ~servable(driver) && pmu_has(pmu, PMU_INTEL)))
+        free_stuck_flags(driver, status);
 
     if (unmask_while_stopped)
         unmask(driver);

@@ -3,10 +3,17 @@
 #include "src/pmu/control.h"
 #include "src/pmu/msr.h"
 
-static uint64_t max_count(int64_t events)
+/* Linux gives the op unit no period under 0x90 (arch/x86/events/amd/ibs.c). */
+static uint64_t max_count(unsigned unit, int64_t events)
 {
+    uint64_t least = unit == PMU_IBS_OP ? 0x90 / IBS_COUNT_UNIT : 1;
     uint64_t count = events > 0 ? ((uint64_t)events + IBS_COUNT_UNIT - 1) / IBS_COUNT_UNIT : IBS_MAX_COUNT;
-    return count < IBS_MAX_COUNT ? count : IBS_MAX_COUNT;
+    return count < least ? least : count < IBS_MAX_COUNT ? count : IBS_MAX_COUNT;
+}
+
+static bool needs_disabling(const struct driver *driver, unsigned unit)
+{
+    return unit == PMU_IBS_FETCH && pmu_avoids(driver->pmu, ERRATUM_FETCH_RELOAD);
 }
 
 static struct driver_write plan(struct driver *driver, unsigned unit, uint64_t value)
@@ -34,8 +41,10 @@ static struct driver_write plan_load(struct driver *driver, unsigned unit, int64
     driver->slots[unit].period = period ? period : DRIVER_LONG_PERIOD;
     driver->slots[unit].loaded = value;
     expect_late_nmi(driver, unit);
+    if (driver->view.active & BIT(unit) && needs_disabling(driver, unit))
+        probe_write(driver->probe, driver->pmu->counters[unit].control, 0);
     driver->finished &= ~BIT(unit);
-    return plan(driver, unit, mode | enable | max_count(-value));
+    return plan(driver, unit, mode | enable | max_count(unit, -value));
 }
 
 static struct driver_write plan_start(struct driver *driver, unsigned unit, struct pmu_config config)
@@ -43,7 +52,8 @@ static struct driver_write plan_start(struct driver *driver, unsigned unit, stru
     bool counts_ops = unit == PMU_IBS_OP && config.event != PMU_CYCLES && driver->pmu->ibs_counts_ops;
     own(driver, unit);
     expect_late_nmi(driver, unit);
-    if (chosen(driver, CHOICE_IBS_START) == START_CLEARS && !(driver->view.active & BIT(unit)))
+    if (driver->view.active & BIT(unit) ? needs_disabling(driver, unit)
+                                        : chosen(driver, CHOICE_IBS_START) == START_CLEARS)
         probe_write(driver->probe, driver->pmu->counters[unit].control, 0);
     driver->finished &= ~BIT(unit);
     driver->starting |= BIT(unit);
@@ -51,7 +61,7 @@ static struct driver_write plan_start(struct driver *driver, unsigned unit, stru
     driver->planned.armed |= BIT(unit);
     return plan(driver, unit,
                 pmu_enable_bits(driver->pmu, unit) | (counts_ops ? IBS_OP_COUNTS_OPS : 0) |
-                    max_count(-driver->slots[unit].loaded));
+                    max_count(unit, -driver->slots[unit].loaded));
 }
 
 static struct driver_write plan_stop(struct driver *driver, unsigned unit, enum driver_stop way)
@@ -84,8 +94,10 @@ static void reload(struct driver *driver, unsigned unit, uint64_t control)
     uint64_t mode = unit == PMU_IBS_OP ? control & IBS_OP_COUNTS_OPS : 0;
     slot->samples++;
     slot->reloads++;
+    if (goes_on && needs_disabling(driver, unit))
+        probe_write(driver->probe, driver->pmu->counters[unit].control, 0);
     probe_write(driver->probe, driver->pmu->counters[unit].control,
-                goes_on ? enable | mode | max_count(slot->period) : 0);
+                goes_on ? enable | mode | max_count(unit, slot->period) : 0);
     driver->finished |= goes_on ? 0 : BIT(unit);
 }
 

@@ -52,6 +52,7 @@ uint64_t prepare_precise(struct driver *driver, unsigned counter, bool precise);
 uint64_t precise_counters(const struct driver *driver);
 void follow_precise_period(struct driver *driver, unsigned counter); /* after a load */
 void adopt_precise(struct driver *driver, uint64_t counters);        /* the new value of PEBS_ENABLE */
+void write_beside_pebs(struct driver *driver, pmu_reg reg, uint64_t value);
 void release_precise(struct driver *driver, unsigned counter);
 
 /* pulse.c. The global control is 0 before and after. */

@@ -46,6 +46,28 @@ uint64_t prepare_precise(struct driver *driver, unsigned counter, bool precise)
     return driver->units->store.adaptive ? pmu_adaptive_bit(counter) : 0;
 }
 
+/*
+ * PEBS is unpredictable if its counter or its selector is written while it counts (SDM volume 3, "Precise
+ * Distribution of Instructions Retired"). The global control therefore holds such counters during the write.
+ */
+void write_beside_pebs(struct driver *driver, pmu_reg reg, uint64_t value)
+{
+    const struct pmu *pmu = driver->pmu;
+    pmu_reg global = pmu->shared[ROLE_GLOBAL_CONTROL];
+    uint64_t held = 0;
+    for (uint64_t set = planned_precise(driver) & driver->view.active & driver->shadow->registers[global];
+         set;) {
+        unsigned counter = take_bit(&set);
+        held |=
+            pmu->counters[counter].value == reg || pmu->counters[counter].control == reg ? BIT(counter) : 0;
+    }
+    if (held)
+        probe_write(driver->probe, global, driver->shadow->registers[global] & ~held);
+    probe_write(driver->probe, reg, value);
+    if (held)
+        probe_write(driver->probe, global, driver->shadow->registers[global]);
+}
+
 void adopt_precise(struct driver *driver, uint64_t counters)
 {
     driver->were_precise |= planned_precise(driver) | counters;

@@ -45,9 +45,23 @@ static uint64_t event_code(const struct pmu *pmu, struct pmu_config config)
 {
     if (config.event == PMU_OTHER_EVENT)
         return config.code & ~EVTSEL_DRIVERS_BITS;
-    if (config.precise && config.event == PMU_INSTRUCTIONS && !pmu_has(pmu, PMU_ADAPTIVE_PEBS))
+    if (config.precise && config.event == PMU_INSTRUCTIONS &&
+        PERF_CAPABILITIES_PEBS_FORMAT(pmu->capabilities) < PEBS_FIRST_ADAPTIVE_FORMAT)
         return EVTSEL_PRECISE_INSTRUCTIONS;
     return pmu->codes[config.event];
+}
+
+int64_t pmu_precise_period(const struct pmu *pmu, unsigned counter, int64_t period)
+{
+    enum {
+        LEAST = 128,
+        STEP = 64
+    };
+    bool has_least = pmu_has_erratum(pmu, ERRATUM_PRECISE_PERIOD) ||
+                     (pmu_has_erratum(pmu, ERRATUM_PRECISE_FIXED) && counter == PMU_FIRST_FIXED);
+    if (has_least && period < LEAST)
+        return LEAST;
+    return pmu_has_erratum(pmu, ERRATUM_PRECISE_STEP) ? period - period % STEP : period;
 }
 
 uint64_t pmu_event_bits(const struct pmu *pmu)

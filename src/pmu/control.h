@@ -12,6 +12,9 @@ uint64_t pmu_fixed_fields(uint64_t counters);
 
 uint64_t pmu_encode(const struct pmu *pmu, unsigned counter, struct pmu_config config);
 
+/* The nearest period to a positive one that errata allow a counter which samples with PEBS. */
+int64_t pmu_precise_period(const struct pmu *pmu, unsigned counter, int64_t period);
+
 /* The bits that a raw event may have on this PMU. */
 uint64_t pmu_event_bits(const struct pmu *pmu);
 

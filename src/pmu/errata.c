@@ -10,6 +10,7 @@
 #define NEHALEM "\x1A\x1E\x2E"
 #define AUBURNDALE "\x1F"
 #define WESTMERE "\x25\x2C\x2F"
+#define SANDY_BRIDGE "\x2A\x2D"
 #define HASWELL "\x3C\x3F\x45\x46"
 #define BROADWELL "\x3D\x47\x4F\x56"
 #define SKYLAKE "\x4E\x5E\x55\x8E\x9E\xA5\xA6" /* to Cascade Lake and Comet Lake */
@@ -42,6 +43,18 @@ static bool has_first_microcode(const struct cpu_identity *cpu, bool listed)
         if (cpu->model == fixes[i].model && cpu->stepping == fixes[i].stepping)
             return listed && cpu->microcode < fixes[i].revision;
     return listed;
+}
+
+/* The table lists the servers. The big cores of hybrid processors say so in leaf 0x1A. */
+static bool is_since_golden_cove(const struct cpu_identity *cpu, bool listed)
+{
+    return listed || (!cpu->amd && (pmu_core_type() == BIG_CORE || cpu->family > 15));
+}
+
+static bool is_family_16h_to_18h(const struct cpu_identity *cpu, bool listed)
+{
+    (void)listed;
+    return cpu->amd && cpu->family >= 0x16 && cpu->family <= 0x18;
 }
 
 const struct erratum_type erratum_types[ERRATA] = {
@@ -80,6 +93,21 @@ const struct erratum_type erratum_types[ERRATA] = {
     [ERRATUM_RESERVED_STATUS] = {"reserved-status", "Early microcode sets reserved bits of the global status",
                                  "Linux 599522d9d2e1", REMEDY_NAME, .amd = true, .family = 0x19, "\x11\xA0",
                                  has_first_microcode},
+    [ERRATUM_ZERO_COMES_BACK] = {"status-at-zero",
+                                 "A status bit comes back, and interrupts, while its counter stands at 0",
+                                 "Xen 3ed6a063d2a5", REMEDY_TOLERATE, .family = 6,
+                                 NEHALEM AUBURNDALE WESTMERE SANDY_BRIDGE},
+    [ERRATUM_PRECISE_PERIOD] = {"pebs-period", "PEBS of instructions goes wrong with a period under 128",
+                                "Intel HSW11, BDM11", REMEDY_AVOID, .family = 6, HASWELL BROADWELL},
+    [ERRATUM_PRECISE_STEP] = {"pebs-period-step",
+                              "PEBS of instructions needs a period that is a multiple of 64", "Intel BDM55",
+                              REMEDY_AVOID, .family = 6, BROADWELL},
+    [ERRATUM_PRECISE_FIXED] = {"pebs-fixed0-period", "PEBS on fixed counter 0 needs a period of at least 128",
+                               "Linux glc_limit_period()", REMEDY_AVOID, .family = 6, "\x8F\xCF\xAD\xAE",
+                               is_since_golden_cove},
+    [ERRATUM_FETCH_RELOAD] = {"ibs-fetch-reload",
+                              "IBS's fetch unit counts afresh only when its enable bit goes from 0 to 1",
+                              "Linux 221bfce5ebbd", REMEDY_AVOID, .applies = is_family_16h_to_18h},
 };
 
 uint32_t errata_of(const struct cpu_identity *cpu)

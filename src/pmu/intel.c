@@ -157,6 +157,7 @@ static void add_events(struct pmu *pmu, const struct layout *layout, const struc
         pmu->codes[PMU_CYCLES] = 0x82;
     for (unsigned n = 0; n < COUNT_OF(fixed_events); n++)
         pmu->able[fixed_events[n]] |= pmu->present & BIT(PMU_FIRST_FIXED + n);
+    pmu->idle = pmu->able[PMU_SLOT_SHARE];
     /* A hypervisor that denies an event may also keep its fixed counter from counting. */
     for (unsigned event = 0; event < COUNT_OF(event_bits); event++)
         if (layout->absent_events >> event_bits[event] & 1)

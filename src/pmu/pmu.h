@@ -134,6 +134,7 @@ struct pmu {
     uint64_t owned;            /* left running for the firmware */
     uint64_t usable;           /* the rest, if they can count something that we know */
     uint64_t able[PMU_EVENTS]; /* the counters that can count each event */
+    uint64_t idle;             /* the counters that ordinary work may not advance */
     uint32_t announced;        /* Intel: the architectural events that CPUID does not deny */
     uint32_t shortest_period;  /* what errata allow a sampling driver */
     uint64_t codes[PMU_OTHER_EVENT];

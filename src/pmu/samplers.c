@@ -46,8 +46,9 @@ static void add_pebs_register(struct pmu *pmu, uint32_t msr, enum pmu_role role)
 }
 
 /*
- * Before the baseline, big cores sample instructions on counter 1 alone, and Atoms by rules that differ from
- * model to model. Since then all general counters but the first do (Linux arch/x86/events/intel/ds.c).
+ * Before record format 4, big cores sample instructions on counter 1 alone, and Atoms by rules that differ
+ * from model to model. Since then all general counters but the first do, and with the baseline the fixed ones
+ * too (Linux arch/x86/events/intel/ds.c). KVM keeps the format and clears the baseline.
  */
 void pebs_discover(struct pmu *pmu, const struct cpu_identity *cpu)
 {
@@ -60,7 +61,8 @@ void pebs_discover(struct pmu *pmu, const struct cpu_identity *cpu)
         (!is_baseline && is_atom(cpu)) || !(hal_cpuid(1, 0).edx & CPUID_DEBUG_STORE) ||
         !hal_rdmsr_safe(IA32_MISC_ENABLE, &misc) || misc & MISC_ENABLE_NO_PEBS)
         return;
-    pmu->precise = pmu->present & (is_baseline ? 0xFE | 3ULL << PMU_FIRST_FIXED : BIT(1));
+    pmu->precise = pmu->present & ((format < PEBS_FIRST_ADAPTIVE_FORMAT ? BIT(1) : 0xFE) |
+                                   (is_baseline ? 3ULL << PMU_FIRST_FIXED : 0));
     pmu->samplers |= BIT(PMU_PEBS_BUFFER);
     add_pebs_register(pmu, IA32_PEBS_ENABLE, ROLE_PEBS_ENABLE);
     add_pebs_register(pmu, IA32_DS_AREA, ROLE_DS_AREA);

@@ -21,15 +21,17 @@ static void log_sweep(const char *name, int64_t value)
 }
 
 /* The screen has little room, and one fault fails many scenarios: each mechanism is told once. */
-static void tell(enum mechanism mechanism, const char *text, const char *name, const char *blame)
+static void tell(enum mechanism mechanism, const char *text, const char *name, const char *blame,
+                 bool may_be_wrong)
 {
     static bool told[MECHANISMS];
     char sentence[SCRIPT_MAX_LINE + SCRIPT_MAX_NAME + 128];
     if (told[mechanism])
         return;
     told[mechanism] = true;
-    text_format(sentence, sizeof sentence, "%s (first in %s). Blame the %s.",
-                text ? text : mechanism_types[mechanism].sentence, name, blame);
+    text_format(sentence, sizeof sentence, "%s (first in %s). Blame the %s%s.",
+                text ? text : mechanism_types[mechanism].sentence, name, blame,
+                may_be_wrong ? ", unless the scenario is wrong" : "");
     platform_tell(sentence);
 }
 
@@ -61,10 +63,12 @@ static void report_finding(const struct report *report, const struct placed_find
     log_text("mechanism", mechanism_types[finding->mechanism].name);
     if (finding->name)
         log_text("expect", scenario->text + finding->name);
+    report_refusal(&report->cpus[placed->cpu].pmu, &finding->refusal);
     log_end();
 
     if (placed == report->result->all.findings)
-        tell(finding->mechanism, finding->text ? text : NULL, report->name, blame);
+        tell(finding->mechanism, finding->text ? text : NULL, report->name, blame,
+             finding->text && report->is_users);
 }
 
 static void report_flood(const char *kind, uint64_t count, unsigned shown)
@@ -232,5 +236,5 @@ void report_reset(const struct options *options, const char *name)
     report_replay(options, name, options->scale);
     begin_mechanism(HOW_DIED, 1);
     log_end();
-    tell(HOW_DIED, NULL, name, "platform");
+    tell(HOW_DIED, NULL, name, "platform", false);
 }

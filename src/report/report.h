@@ -15,6 +15,7 @@ struct span {
 };
 
 struct report {
+    bool is_users; /* the scenario is not built in */
     const struct options *options;
     const struct pmu_facts *cpus;
     const struct scenario *scenario;
@@ -60,5 +61,11 @@ void report_clues(const struct nmi_clues *clues);
 /* errata.c */
 void report_workarounds(const struct pmu_facts *cpus, unsigned cpu_count);
 void report_errata(const struct report *report);
+
+/* differences.c. The first two return the number of "# differs" lines. The third adds keys to an open line.
+ */
+unsigned report_differences(const struct report *report);
+unsigned report_unqualified(const struct pmu_facts *cpus, unsigned cpu_count);
+void report_refusal(const struct pmu *pmu, const struct refusal *refusal);
 
 #endif

@@ -108,7 +108,7 @@ static void report_marks(const struct report *report)
 static void report_tolerances(const struct totals *totals)
 {
     for (unsigned tolerance = 0; tolerance < TOLERANCES; tolerance++)
-        if (totals->tolerances[tolerance] && tolerance != NO_TOLERANCE)
+        if (totals->tolerances[tolerance] && tolerance != NO_TOLERANCE && !tolerance_types[tolerance].differs)
             log_line("# excuse name=%s count=%lu", tolerance_types[tolerance].name,
                      totals->tolerances[tolerance]);
 }

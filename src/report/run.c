@@ -200,6 +200,7 @@ void report_verdict(enum verdict verdict, const struct totals *totals, struct sp
         [VERDICT_PASS] = "pass", [VERDICT_FAIL] = "fail", [VERDICT_ERROR] = "error"};
     log_begin("# pmudrill verdict=%s", words[verdict]);
     report_totals(totals);
+    log_number("differs", totals->of[TOTAL_DIFFERS]);
     log_number("ms", span.ms);
     report_blind(totals, span);
     log_end_with_sum();

@@ -2,6 +2,8 @@
 #ifndef SRC_RESULT_FINDING_H
 #define SRC_RESULT_FINDING_H
 
+#include "src/pmu/pmu.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -107,15 +109,25 @@ struct mechanism_type {
 
 extern const struct mechanism_type mechanism_types[MECHANISMS];
 
+/* A write that raised #GP. */
+struct refusal {
+    pmu_reg reg; /* 0 if there was none */
+    uint64_t value;
+    uint64_t new_bits; /* the bits of the value that no accepted write to such a register has had */
+};
+
 struct finding {
     uint8_t kind, mechanism;
     uint8_t counter; /* or PMU_NO_COUNTER */
     bool blames_driver;
+    uint8_t difference; /* not 0 if this is no finding, but only a difference. The runner puts 1 more than its
+                           mark's index here */
     uint16_t line;
     uint16_t text, name; /* of a failed expectation: offsets into scenario.text */
     uint64_t rip;        /* of the NMI, or of the last one before it */
     uint64_t tsc;
     char expected[40], seen[40];
+    struct refusal refusal; /* the write that faulted just before */
 };
 
 /* With its kind and blame, and otherwise blank. */

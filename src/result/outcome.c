@@ -81,6 +81,10 @@ void outcome_merge(struct outcome *all, const struct outcome *one, const struct 
     for (unsigned i = 0; i < scenario->mark_count; i++) {
         all->marks[i].hits += one->marks[i].hits;
         all->marks[i].tries += one->marks[i].tries;
+        if (one->marks[i].refusal.reg) {
+            all->marks[i].refusal = one->marks[i].refusal;
+            all->marks[i].cpu = one->marks[i].cpu;
+        }
     }
     for (unsigned i = 0; i < scenario->record_count; i++)
         histogram_merge(&all->records[i], &one->records[i]);

@@ -67,6 +67,8 @@ struct outcome {
     char skip[RESULT_SKIP_BYTES]; /* empty if it ran */
     struct mark_count {
         uint64_t hits, tries;
+        struct refusal refusal; /* of a difference, on `cpu` */
+        unsigned cpu;
     } marks[SCRIPT_MAX_MARKS];
     struct histogram records[SCRIPT_MAX_RECORDS];
 };
@@ -93,6 +95,7 @@ struct result {
 struct pmu_facts {
     struct pmu pmu;
     struct pmu_state entry, clean;
+    uint64_t unqualified; /* the counters that failed their trial run with PEBS */
     struct hal_cpuid leaves[PMU_LEAVES];
     uint64_t idle_nmis, idle_rip; /* NMIs that came while no scenario ran, and where the first landed */
     struct nmi_clues idle_clues;

@@ -54,7 +54,8 @@ enum record_flag {
 
 enum unmet_flag {
     UNMET_USUALLY = 1,
-    UNMET_BLAMES_DRIVER = 2
+    UNMET_BLAMES_DRIVER = 2,
+    UNMET_DIFFERS = 4 /* nobody promises it, so it is a finding only with strict=yes */
 };
 
 /* As in struct hal_halt. */

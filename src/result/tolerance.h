@@ -22,7 +22,9 @@ struct tolerance_type {
     enum erratum erratum;                  /* if set, it covers the processors that have this erratum */
     bool is_habit;                         /* a processor that needs it at all needs it often */
     bool is_imprecision;                   /* strict=yes withdraws it, as it does those of errata */
-    bool upsets_trial;                     /* a trial that needed it is not held to any `expect` */
+    bool differs;      /* nobody documents it or rules it out. It is logged as a difference, and strict=yes
+                          withdraws it */
+    bool upsets_trial; /* a trial that needed it is not held to any `expect` */
 };
 
 extern const struct tolerance_type tolerance_types[TOLERANCES];
@@ -30,7 +32,7 @@ extern const struct tolerance_type tolerance_types[TOLERANCES];
 static inline bool tolerance_covers(enum tolerance tolerance, const struct pmu *pmu)
 {
     const struct tolerance_type *type = &tolerance_types[tolerance];
-    if (pmu->strict && (type->is_imprecision || type->erratum))
+    if (pmu->strict && (type->is_imprecision || type->erratum || type->differs))
         return false;
     return type->erratum ? pmu_has_erratum(pmu, type->erratum) : !type->covers || type->covers(pmu);
 }

@@ -22,6 +22,7 @@ enum total {
     TOTAL_IDLE_EVENTS, /* readings at which a raw event had counted nothing of some work */
     TOTAL_SMIS,
     TOTAL_PAUSES,
+    TOTAL_DIFFERS,   /* the log's "# differs" lines */
     TOTAL_BLIND_TSC, /* the time in which a stray NMI would not have been found */
     TOTALS,
 };

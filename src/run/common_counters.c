@@ -6,6 +6,7 @@ struct common_counters counters_of(const struct pmu *pmu)
     struct common_counters common = {.kinds = {[KIND_GENERAL] = PMU_GENERAL_SET,
                                                [KIND_FIXED] = ~PMU_GENERAL_SET & ~PMU_IBS_SET,
                                                [KIND_PRECISE] = pmu->precise,
+                                               [KIND_BUSY] = ~pmu->idle,
                                                [KIND_PAIR] = pmu_pairs(pmu),
                                                [KIND_IBS] = pmu->samplers & PMU_IBS_SET,
                                                [KIND_IBS_FETCH] = pmu->samplers & BIT(PMU_IBS_FETCH),

@@ -10,8 +10,39 @@ static bool met_idle_event(struct runner *r)
     return total_in_trial(r, TOTAL_IDLE_EVENTS);
 }
 
-static void note_unmet(struct runner *r, const struct statement *statement, enum expr_op op, int64_t left,
-                       int64_t right)
+/* The comparison that decided a condition. Anything but a comparison has no operator, and only a left side.
+ */
+struct decider {
+    enum expr_op op;
+    int64_t left, right;
+    bool holds;
+};
+
+/* Evaluates a condition as value_of() would, and returns whether it holds. */
+static bool decide(struct runner *r, expr_id id, struct decider *ret)
+{
+    const struct expr *node = &r->scenario->nodes[id];
+    r->probe.overhead_units++;
+    if (node->op == EXPR_NOT)
+        return !decide(r, node->left, ret);
+    if (node->op == EXPR_AND || node->op == EXPR_OR) {
+        struct decider second;
+        bool left = decide(r, node->left, ret);
+        if (left == (node->op == EXPR_OR))
+            return left;
+        /* If both sides agree, the first says more: the second is often an exception, as in "or not exact c".
+         */
+        bool right = decide(r, node->right, &second);
+        *ret = right == left ? *ret : second;
+        return right;
+    }
+    bool compares = expr_is_comparison(node->op);
+    *ret = (struct decider){node->op, .left = value_of(r, compares ? node->left : id)};
+    ret->right = compares ? value_of(r, node->right) : 0;
+    return ret->holds = compares ? expr_apply(node->op, ret->left, ret->right) : ret->left;
+}
+
+static void note_unmet(struct runner *r, const struct statement *statement, const struct decider *decider)
 {
     judge_records(r);
     if (r->repeater.spoiled || must_stop(r) || !checker_holds_to_expectations(&r->checker))
@@ -20,31 +51,27 @@ static void note_unmet(struct runner *r, const struct statement *statement, enum
         skip_scenario(r, IDLE_EVENT_REASON);
         return;
     }
-
     struct finding *unmet = &r->unmet;
-    bool never = statement->mode == TALLY_NEVER;
     unmet->text = statement->text;
     unmet->name = statement->name;
-    if (expr_is_comparison(op))
-        text_format(unmet->expected, sizeof unmet->expected, "%s%s %ld", never ? "not " : "", expr_words(op),
-                    right);
+    unmet->difference = statement->difference;
+    if (expr_is_comparison(decider->op))
+        text_format(unmet->expected, sizeof unmet->expected, "%s%s %ld", decider->holds ? "not " : "",
+                    expr_words(decider->op), decider->right);
     else
-        text_format(unmet->expected, sizeof unmet->expected, "%s", never ? "0" : "not 0");
-    probe_note(&r->probe, REC_UNMET, 0, (uint64_t)left,
+        text_format(unmet->expected, sizeof unmet->expected, "%s", decider->holds ? "0" : "not 0");
+    probe_note(&r->probe, REC_UNMET, 0, (uint64_t)decider->left,
                (statement->mode == TALLY_USUALLY ? UNMET_USUALLY : 0U) |
-                   (statement->blames_driver ? UNMET_BLAMES_DRIVER : 0U));
+                   (statement->blames_driver ? UNMET_BLAMES_DRIVER : 0U) |
+                   (statement->difference ? UNMET_DIFFERS : 0U));
     judge_records(r);
 }
 
 void run_expectation(struct runner *r, const struct statement *statement)
 {
-    const struct expr *root = &r->scenario->nodes[statement->value];
-    bool compares = expr_is_comparison(root->op);
-    int64_t left = value_of(r, compares ? root->left : statement->value);
-    int64_t right = compares ? value_of(r, root->right) : 0;
-    bool holds = compares ? expr_apply(root->op, left, right) : left;
-    if (holds == (statement->mode == TALLY_NEVER))
-        note_unmet(r, statement, root->op, left, right);
+    struct decider decider;
+    if (decide(r, statement->value, &decider) == (statement->mode == TALLY_NEVER))
+        note_unmet(r, statement, &decider);
 }
 
 void run_mark(struct runner *r, const struct statement *statement)

@@ -108,6 +108,11 @@ static uint64_t note_order(struct runner *r, enum mechanism mechanism)
 
 void add_finding(struct runner *r, const struct finding *finding)
 {
+    if (finding->difference) {
+        struct mark_count *count = &r->outcome.marks[finding->difference - 1];
+        *count = (struct mark_count){count->hits + 1, .refusal = finding->refusal, .cpu = r->cpu};
+        return;
+    }
     struct placed_finding placed = place(r, finding);
     if (!r->outcome.finding_count) {
         trace_note_finding(&r->trace);
@@ -139,8 +144,11 @@ void runner_found(void *runner, const struct finding *finding, enum certainty ce
     if (finding->kind == FOUND_EXPECTATION) {
         whole.text = r->unmet.text;
         whole.name = r->unmet.name;
+        whole.difference = finding->difference ? r->unmet.difference : 0;
         text_format(whole.expected, sizeof whole.expected, "%s", r->unmet.expected);
     }
+    if (finding->kind == FOUND_EXPECTATION || finding->kind == FOUND_FAULT)
+        whole.refusal = r->trial.refusal;
     if (certainty == CERTAIN)
         add_finding(r, &whole);
     else

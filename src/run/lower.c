@@ -32,7 +32,11 @@ static unsigned first_inside(const struct lowering *l, const struct statement *b
 
 static void add_drive(struct lowering *l, enum drive_verb verb, const struct statement *s)
 {
-    add(l, (struct op){OP_DRIVE, .drive = {verb, s->variable, s->mode, s->config, s->value, s->extra}});
+    struct op *op =
+        add(l, (struct op){OP_DRIVE, .drive = {verb, s->variable, s->mode, s->config, s->value, s->extra}});
+    /* A load comes before its start, and must already keep to the periods that PEBS allows. */
+    if (verb == DRIVE_LOAD)
+        op->drive.config.precise = l->scenario->variables[s->variable].kinds & BIT(KIND_PRECISE);
 }
 
 static void add_access(struct lowering *l, enum access_verb verb, const struct statement *s, expr_id address)

@@ -103,6 +103,7 @@ struct runner {
         uint64_t first_mechanism; /* the bit of the first finding that was not a failed `expect`, or 0 */
         unsigned unmet_before;    /* expectations that failed before that finding */
         unsigned interrupts;
+        struct refusal refusal; /* if the last window ended in a write that faulted */
         bool failed, faulted, added, woken, user_rdpmc;
     } trial;
     uint64_t random;

@@ -37,6 +37,10 @@ static struct driver_write plan_load(struct runner *r, const struct op_drive *dr
     int64_t value =
         bounded_value(r, drive->value, -most - 1, most, "a value that this counter can be loaded with");
     int64_t period = drive->period ? bounded_value(r, drive->period, 1, INT32_MAX, "a period") : 0;
+    if (drive->config.precise && value < 0)
+        value = -pmu_precise_period(pmu, counter, -value);
+    if (drive->config.precise && period)
+        period = pmu_precise_period(pmu, counter, period);
     note_load(r, value);
     return driver_plan_load(&r->driver, counter, value, period);
 }

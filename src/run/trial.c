@@ -56,7 +56,7 @@ static bool wants_repeat(struct runner *r)
     struct repeat_decision decision = repeat_decide(&r->repeater, r->trial.failed || must_stop(r));
     if (decision.confirmed)
         add_finding(r, decision.confirmed);
-    if (decision.confirmed && r->repeater.needs_repeat.raised)
+    if (decision.confirmed && r->trial.failed && r->repeater.needs_repeat.raised)
         count_slow_finding(r);
     return decision.again;
 }

@@ -134,6 +134,15 @@ static int64_t edge_of(const struct record *step, const struct record *end)
     return edge;
 }
 
+static struct refusal refusal_of(struct runner *r, const struct record *step)
+{
+    if (step->kind != REC_WRITE)
+        return (struct refusal){0};
+    judge_records(r);
+    return (struct refusal){step->reg, step->value,
+                            step->value & ~r->checker.accepted[r->pmu->registers[step->reg].role]};
+}
+
 /* The platform must accept a write that the driver chose. Any other exception is the scenario's error. */
 static void report_fault(struct runner *r, const struct op *op, unsigned done, const struct hal_fault *fault)
 {
@@ -181,6 +190,7 @@ void run_window(struct runner *r, const struct op *op)
     if (!r->trial.edge)
         r->trial.edge = edge_of(r->steps, r->steps + done);
     clock_advance(r, instructions);
+    r->trial.refusal = done < op->window.steps ? refusal_of(r, &r->steps[done]) : (struct refusal){0};
     if (op->window.guarded)
         r->trial.faulted = done < op->window.steps;
     else if (done < op->window.steps)

@@ -60,16 +60,37 @@ static uint16_t name_by_text(struct parser *p, struct list_item text)
     return keep_text(p, name, strlen(name));
 }
 
-static uint16_t parse_expectations_name(struct parser *p)
+static struct list_item require_name(struct parser *p)
 {
     struct list_item word = peek_word(p);
     if (!word.length)
         fail_expected(p, "a name");
     skip_word(p, word);
+    return word;
+}
+
+static uint16_t parse_expectations_name(struct parser *p)
+{
+    struct list_item word = require_name(p);
     uint16_t name = keep_text(p, word.text, (size_t)word.length);
     if (is_name_taken(p->scenario, p->scenario->text + name))
         fail_at(p, word.text, "another expectation has this name");
     return name;
+}
+
+static void parse_difference(struct parser *p, struct statement *expectation)
+{
+    if (expectation->mode == TALLY_SOMETIMES)
+        fail_at(p, p->token, "'sometimes' cannot have 'else differs': use 'tally' to count without judging");
+    require_word(p, "differs");
+    uint8_t mark = find_mark(p, MARK_DIFFERS, require_name(p));
+    p->scenario->marks[mark].text = expectation->text;
+    expectation->difference = (uint8_t)(mark + 1);
+}
+
+static bool is_expectations_option(struct list_item word)
+{
+    return list_item_is(word, "blame") || list_item_is(word, "as") || list_item_is(word, "else");
 }
 
 static void parse_expect(struct parser *p)
@@ -84,7 +105,7 @@ static void parse_expect(struct parser *p)
     const char *start = p->at;
     statement.kind = DO_EXPECT;
     statement.value = parse_expr(p);
-    if (!at_end(p) && !list_item_is(peek_word(p), "blame") && !list_item_is(peek_word(p), "as"))
+    if (!at_end(p) && !is_expectations_option(peek_word(p)))
         statement.mode = (uint8_t)require_one_of(p, tallies, COUNT_OF(tallies));
     struct list_item text = {start, (int)(p->at - start)};
     if (accept(p, "blame"))
@@ -93,6 +114,8 @@ static void parse_expect(struct parser *p)
     statement.name = accept(p, "as") ? parse_expectations_name(p) : name_by_text(p, text);
     statement.text = keep_text(p, text.text, (size_t)text.length);
 
+    if (accept(p, "else"))
+        parse_difference(p, &statement);
     const char *name = p->scenario->text + statement.name;
     if (statement.mode == TALLY_SOMETIMES)
         add_mark(p, MARK_SOMETIMES, (struct list_item){name, (int)strlen(name)}, statement.value)->text =
@@ -129,10 +152,7 @@ bool parse_judgement(struct parser *p)
     } else if (kind == MARK_COVER && accept(p, "overflow")) {
         parse_outcomes(p);
     } else if (kind >= 0) {
-        struct list_item name = peek_word(p);
-        if (!name.length)
-            fail_expected(p, "a name");
-        skip_word(p, name);
+        struct list_item name = require_name(p);
         if (kind != MARK_RECORD)
             require_word(p, "when");
         add_mark(p, (enum mark_kind)kind, name, parse_expr(p));

@@ -58,7 +58,7 @@ void need_kind(struct parser *p, uint8_t counter, enum counter_kind kind)
 
 uint8_t declare_counter(struct parser *p)
 {
-    static const char *const kinds[COUNTER_KINDS] = {
+    static const char *const kinds[NAMED_KINDS] = {
         [KIND_GENERAL] = "general", [KIND_FIXED] = "fixed",     [KIND_NARROW] = "narrow",
         [KIND_WIDE] = "wide",       [KIND_ALIASED] = "aliased", [KIND_PRECISE] = "precise",
         [KIND_PAIR] = "pair",       [KIND_IBS] = "ibs",         [KIND_IBS_FETCH] = "ibs-fetch",
@@ -71,7 +71,7 @@ uint8_t declare_counter(struct parser *p)
         if (event >= 0)
             counter->events |= (uint8_t)BIT(event);
         else
-            need_kind(p, variable, require_one_of(p, kinds, COUNTER_KINDS));
+            need_kind(p, variable, require_one_of(p, kinds, NAMED_KINDS));
     }
     return variable;
 }

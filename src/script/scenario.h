@@ -145,6 +145,8 @@ enum counter_kind {
     KIND_IBS,
     KIND_IBS_FETCH,
     KIND_IBS_OP,
+    NAMED_KINDS,
+    KIND_BUSY = NAMED_KINDS, /* any work makes it count, as `start ... any` needs */
     COUNTER_KINDS
 };
 
@@ -293,8 +295,9 @@ struct statement {
     uint8_t kind;
     uint8_t mode; /* enum stop_way, tally, send_target, service, sequence or pmu_role; or the window's or the
                      mark's index */
-    uint8_t variable; /* the counter, event or task that it acts on */
-    uint8_t result;   /* the variable that it sets */
+    uint8_t variable;   /* the counter, event or task that it acts on */
+    uint8_t result;     /* the variable that it sets */
+    uint8_t difference; /* of an expectation with `else differs`: 1 more than the index of its mark */
     bool user, guarded, alias, anonymous, others, vector, blames_driver;
     bool guest, intercepts, adaptive;
     bool adopted; /* a raw write that stands for one of the driver's own */
@@ -314,7 +317,8 @@ enum mark_kind {
     MARK_SOMETIMES,
     MARK_TALLY,
     MARK_QUIRK,
-    MARK_RECORD
+    MARK_RECORD,
+    MARK_DIFFERS /* how often an expectation that nobody promises has failed */
 };
 
 /* Something counted over all trials. */

@@ -30,7 +30,9 @@ static void parse_start(struct parser *p, struct statement *s)
         need_kind(p, s->variable, KIND_PAIR);
     if (!s->config.rings)
         s->config.rings = PMU_ALL_RINGS;
-    if (s->config.event != EVENT_ANY)
+    if (s->config.event == EVENT_ANY)
+        need_kind(p, s->variable, KIND_BUSY);
+    else
         p->scenario->variables[s->variable].events |= (uint8_t)BIT(s->config.event);
 }
 

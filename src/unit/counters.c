@@ -17,6 +17,13 @@ static void snapshot(struct units *units, struct snapshot *snapshot)
         snapshot->status = probe_snapshot_read(units->probe, pmu->shared[ROLE_GLOBAL_STATUS]);
 }
 
+/* A status bit can stay set while its counter stands at 0, or has a short period. The value 1 cures both. */
+static void clean_values(struct units *units, uint64_t counters)
+{
+    while (counters)
+        probe_write(units->probe, units->pmu->counters[take_bit(&counters)].value, 1);
+}
+
 static void acknowledge(struct units *units, const struct snapshot *snapshot)
 {
     const struct pmu *pmu = units->pmu;
@@ -24,18 +31,10 @@ static void acknowledge(struct units *units, const struct snapshot *snapshot)
     if (!status)
         return;
     probe_write(units->probe, pmu->shared[ROLE_GLOBAL_CLEAR], status);
-    /* On Haswell, the bit of a counter with a short period may stay set until the counter is written. */
     uint64_t stuck = probe_read(units->probe, pmu->shared[ROLE_GLOBAL_STATUS]) & status;
-    for (uint64_t set = stuck; set;)
-        probe_write(units->probe, pmu->counters[take_bit(&set)].value, 1);
+    clean_values(units, stuck);
     if (stuck)
         probe_write(units->probe, pmu->shared[ROLE_GLOBAL_CLEAR], stuck);
-}
-
-static void clean_values(struct units *units, uint64_t counters)
-{
-    while (counters)
-        clean_register(units, units->pmu->counters[take_bit(&counters)].value);
 }
 
 static void clean_controls(struct units *units, uint64_t counters)

@@ -34,6 +34,12 @@ void store_reset(struct units *units)
     lay_out(units, 1, STORE_MOST_RECORDS, false);
 }
 
+void store_prepare_trial_run(struct units *units, unsigned counter)
+{
+    lay_out(units, STORE_MOST_RECORDS / 2, STORE_MOST_RECORDS, false);
+    store_set_reload(units, counter, -(1LL << 30));
+}
+
 void store_set_buffer(struct units *units, unsigned threshold, unsigned capacity, bool adaptive)
 {
     store_look(units);

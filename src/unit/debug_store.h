@@ -28,6 +28,9 @@ struct units;
  * told. */
 void store_reset(struct units *units);
 
+/* The same, but a few records raise no PMI, and the counter overflows only once. */
+void store_prepare_trial_run(struct units *units, unsigned counter);
+
 /* The threshold and the capacity are numbers of records. PEBS must be off. */
 void store_set_buffer(struct units *units, unsigned threshold, unsigned capacity, bool adaptive);
 void store_set_reload(struct units *units, unsigned counter, int64_t value);

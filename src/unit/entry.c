@@ -115,8 +115,8 @@ void pmu_write_state(const struct pmu *pmu, const struct pmu_state *state)
     pmu_reg fixed = pmu->shared[ROLE_FIXED_CONTROL];
     if (pmu_has(pmu, PMU_IBS))
         hal_extended_lvt_write(pmu->ibs_lvt, HAL_LVT_MASKED);
-    write_roles(pmu, BIT(ROLE_SELECTOR) | BIT(ROLE_SPARE) | BIT(ROLE_IBS_CONTROL) | BIT(ROLE_PEBS_ENABLE),
-                NULL);
+    write_roles(pmu, BIT(ROLE_PEBS_ENABLE), NULL);
+    write_roles(pmu, BIT(ROLE_SELECTOR) | BIT(ROLE_SPARE) | BIT(ROLE_IBS_CONTROL), NULL);
     if (fixed)
         hal_wrmsr_safe(pmu->registers[fixed].msr, state->registers[fixed] & pmu_fixed_fields(pmu->owned));
 

@@ -3,6 +3,11 @@
 #include "src/result/tolerance.h"
 #include "src/unit/unit.h"
 
+/* FreeBSD waits this long for an op that was tagged before a stop (sys/dev/hwpmc/hwpmc_ibs.c). */
+enum {
+    LATE_SAMPLE_US = 50
+};
+
 static void snapshot(struct units *units, struct snapshot *snapshot)
 {
     for (uint64_t set = units->probe->watched & PMU_IBS_SET; set;) {
@@ -32,8 +37,11 @@ static void clear(struct units *units, const struct leftovers *left)
 {
     struct snapshot late = {0};
     (void)left;
-    if (units->probe->watched & PMU_IBS_SET)
-        probe_spin(units->probe, IN_FLIGHT_INSTRUCTIONS);
+    if (!(units->probe->watched & PMU_IBS_SET))
+        return;
+    uint32_t instructions = 0;
+    for (uint64_t end = hal_tsc() + LATE_SAMPLE_US * hal_tsc_per_ms() / 1000; hal_tsc() < end;)
+        instructions += probe_spin(units->probe, instructions);
     snapshot(units, &late);
     acknowledge(units, &late);
 }

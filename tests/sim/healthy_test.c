@@ -1,4 +1,5 @@
-/* No false alarm: the battery on each PMU in turn, with another seed, skid and set of quirks each time. */
+/* No false alarm, and no step that a manual leaves undefined: the battery on each PMU in turn, with another
+ * seed, skid and set of quirks each time. */
 #include "emu/catalog.h"
 #include "src/lib/random.h"
 #include "tests/sim/sim.h"
@@ -15,7 +16,8 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 
 static bool passes(const char *model, const char *options)
 {
-    bool passed = sim_run((struct sim_request){model, options, .cpus = 2}).verdict == VERDICT_PASS;
+    struct sim_result result = sim_run((struct sim_request){model, options, .cpus = 2});
+    bool passed = result.verdict == VERDICT_PASS && !result.undefined;
     if (!passed)
         printf("# no pass from: build/tests/sim '%s' '%s'\n", model, options);
     return passed;

@@ -39,6 +39,9 @@ int main(int argc, char **argv)
                              .inject_ticks = argc > 4 ? strtoull(argv[4], NULL, 10) : 0, .prints = true});
     if (result.refused)
         (void)fputs("sim: the model or the image refuses these arguments\n", stderr);
+    if (result.undefined)
+        (void)fprintf(stderr, "sim: %lu undefined steps, such as: %s\n", result.undefined,
+                      result.first_undefined);
     if (result.injected)
         printf("# sim injected=%lu merged=%lu\n", result.injected, result.merged);
     return (int)result.verdict;

@@ -149,6 +149,11 @@ static void run_here(void)
     struct script_file file = {"sim.drill", request.drill, request.drill ? strlen(request.drill) : 0};
     result->verdict = battery_run(&options, &file, request.drill != NULL);
     result->strikes = current->pmu.stats.injected;
+    for (const struct cpu *cpu = current; cpu < current + request.cpus; cpu++) {
+        result->undefined += cpu->pmu.stats.undefined;
+        result->first_undefined =
+            cpu->pmu.stats.undefined ? cpu->pmu.stats.first_undefined : result->first_undefined;
+    }
 }
 
 struct sim_result sim_run(struct sim_request wanted)

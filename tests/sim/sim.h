@@ -27,7 +27,9 @@ struct sim_result {
     bool refused; /* the model does not take these arguments */
     enum verdict verdict;
     uint64_t strays, injected, merged;
-    uint64_t strikes; /* of the faults, on the first CPU */
+    uint64_t strikes;   /* of the faults, on the first CPU */
+    uint64_t undefined; /* steps that the model's audit counted, on all CPUs */
+    const char *first_undefined;
     double blind;
     char catcher[64]; /* the first scenario with a finding against the platform, or empty */
     char mechanism[32];

@@ -223,10 +223,10 @@ TEST(a_second_stop_of_ibs_neither_ends_nor_lengthens_the_time_for_a_late_sample)
         tell_begin(WITH_IBS);
         tell_load(PMU_IBS_OP, IBS_COUNTS);
         tell_load(PMU_IBS_OP, 0);
-        tell_work(is_late * IN_FLIGHT_INSTRUCTIONS);
+        tell_epochs(is_late);
         tell_load(PMU_IBS_OP, 0);
+        tell_epochs(LATEST_NMI_EPOCHS);
         tell_read(PMU_IBS_OP, 0);
-        tell_work(IN_FLIGHT_INSTRUCTIONS);
         tell_read(PMU_IBS_OP, IBS_VALID);
         assert_found(is_late ? "moved" : "");
     }

@@ -167,7 +167,11 @@ TEST(each_record_from_the_threshold_on_may_bring_one_pmi_and_the_first_must)
             for (unsigned i = 0; i < pmis; i++)
                 tell_pmi();
             tell_epochs(41);
-            assert_found(pmis == records ? "unexplained" : pmis || records == 1 ? "" : "lost");
+            bool is_from_full_buffer = pmis == 4;
+            assert_found(pmis == records && !is_from_full_buffer ? "unexplained"
+                         : pmis || records == 1                  ? ""
+                                                                 : "lost");
+            assert_tolerated(TOLERANCE_FULL_BUFFER, is_from_full_buffer);
             assert_total(TOTAL_OVERFLOWS, records);
             assert_total(TOTAL_MERGED, pmis == records || records == 1 ? 0 : records - 1 - (pmis ? pmis : 1));
         }

@@ -211,7 +211,7 @@ TEST(a_write_of_zero_is_no_overflow)
     tell_stop(0);
     tell_read(0, 0);
     tell_load(0, 0);
-    assert_int_equal(checker_leftovers(&rig.checker).at_zero, 0);
+    assert_int_equal(COUNTER(0).zero, NOT_AT_ZERO);
 }
 
 TEST(both_side_bits_count_on_both_sides_but_promise_nothing_without_svm)

@@ -146,19 +146,6 @@ BOUNDARY(PASSED_RECORDS)
     assert_beyond("lvtpc");
 }
 
-BOUNDARY(IN_FLIGHT_INSTRUCTIONS)
-{
-    tell_begin(WITH_IBS);
-    tell_work(5000);
-    tell_load(PMU_IBS_OP, IBS_OP_ENABLE | 16);
-    tell_load(PMU_IBS_OP, 0);
-    tell_work(1023 + beyond);
-    tell_read(PMU_IBS_OP, 0);
-    tell_read(PMU_IBS_OP, IBS_OP_ENABLE << 1);
-    assert_beyond("moved");
-    assert_tolerated(TOLERANCE_LATE_SAMPLE, !beyond);
-}
-
 BOUNDARY(LATE_EVENTS)
 {
     tell_begin(ZEN2);

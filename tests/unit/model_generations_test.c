@@ -41,6 +41,10 @@ static void check_counter(const struct expected *pmu, unsigned n)
     load(rig, n, -1);
     assert_int_equal(value_of(rig, n), bit(pmu->width) - 1);
     assert_int_equal(rdpmc(rig, n), bit(pmu->width) - 1);
+    if (n == FIXED(4) || n == FIXED(5)) { /* These count stalls and bad speculation, which the work lacks. */
+        assert_int_equal(measure(rig, n, COUNTING), 0);
+        return;
+    }
     assert_int_equal(measure(rig, n, COUNTING), 101 * rate);
     assert_int_equal(measure(rig, n, COUNTING & ~EN), 0);
 

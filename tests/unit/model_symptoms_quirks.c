@@ -242,7 +242,32 @@ static bool pebs_is_enabled(struct rig *rig, unsigned n)
     return rdmsr(rig, 0x3F1);
 }
 
+static bool status_stays_at_zero(struct rig *rig, unsigned n)
+{
+    load(rig, n, -1);
+    control(rig, n, SAMPLING);
+    control(rig, n, 0);
+    clear_status(rig, bit(n));
+    return status(rig) & bit(n);
+}
+
+static bool setting_a_flag_interrupts(struct rig *rig, unsigned n)
+{
+    control(rig, n, SAMPLING);
+    wrmsr(rig, is_amd(rig) ? 0xC0000303 : 0x391, bit(n));
+    run(rig, 100);
+    return rig->nmis;
+}
+
+static bool any_thread_faults(struct rig *rig, unsigned n)
+{
+    return write_faults(rig, selector_msr(rig, n), bit(21));
+}
+
 symptom *const quirk_symptoms[BEHAVIOUR_COUNT] = {
+    [QUIRK_STATUS_AT_ZERO] = status_stays_at_zero,
+    [QUIRK_STATUS_SET_INTERRUPTS] = setting_a_flag_interrupts,
+    [QUIRK_ANY_THREAD_FAULTS] = any_thread_faults,
     [QUIRK_CMASK_IGNORED] = counts_below_cmask,
     [QUIRK_CPUID_IS_BRANCH] = branch_at_cpuid,
     [QUIRK_SKID_JITTER] = skid_has_a_tail,

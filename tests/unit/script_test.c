@@ -223,7 +223,7 @@ TEST(counters_carry_their_filters_and_the_events_started_on_them)
     assert_true(scenario.counters[0].each && !scenario.counters[1].each);
     assert_int_equal(scenario.variables[0].kinds, BIT(KIND_GENERAL) | BIT(KIND_WIDE));
     assert_int_equal(scenario.variables[0].events, BIT(PMU_CYCLES) | BIT(PMU_BRANCHES));
-    assert_int_equal(scenario.variables[1].kinds, BIT(KIND_FIXED));
+    assert_int_equal(scenario.variables[1].kinds, BIT(KIND_FIXED) | BIT(KIND_BUSY));
     assert_int_equal(scenario.variables[1].events, 0);
 }
 

@@ -109,7 +109,8 @@ static bool line_has_figure(const char *line, const struct bound *bound)
 {
     if (!bound->name)
         return line_is(line, "pmudrill verdict");
-    return (line_is(line, "profile") || line_is(line, "tally") || line_is(line, "quirk")) &&
+    return (line_is(line, "profile") || line_is(line, "tally") || line_is(line, "quirk") ||
+            line_is(line, "differs")) &&
            field_equals(line, "name", bound->name);
 }
 

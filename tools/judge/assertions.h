@@ -5,7 +5,7 @@
 #include "tools/log/record.h"
 
 struct bound {
-    char *name; /* of a "# profile", "# tally" or "# quirk" line; NULL for the verdict line */
+    char *name; /* of a "# profile", "# tally", "# quirk" or "# differs" line; NULL for the verdict line */
     char *key;
     bool is_max;
     double limit;

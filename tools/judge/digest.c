@@ -56,6 +56,8 @@ static void add_line(Digest *digest, const char *scenario, const char *line)
         g_tree_replace(machine, name_of_line("warning", line, KEYS("warning")), field_text(line, "text"));
     else if (line_is(line, "quirk"))
         g_tree_replace(behaviour, name_of_line("quirk", line, KEYS("name")), g_strdup("seen"));
+    else if (line_is(line, "differs"))
+        g_tree_replace(behaviour, name_of_line("differs", line, KEYS("name")), g_strdup("seen"));
     else if (line_is(line, "tally"))
         g_tree_replace(behaviour, name_of_line(scenario, line, KEYS("name")), g_strdup(frequency(line)));
     else if (line_is(line, "profile"))

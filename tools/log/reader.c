@@ -202,6 +202,8 @@ static void take_comment(LogReader *reader, const char *line)
     } else if (line_is(line, "machine")) {
         reader->run->emulated |= field_equals(line, "system_vendor", NESTED_SYSTEM_VENDOR) ||
                                  field_equals(line, "hypervisor", "TCGTCGTCGTCG");
+    } else if (line_is(line, "differs")) {
+        run_count_difference(reader->run, reader->point, line);
     } else if (line_is(line, "stats")) {
         reader->timed = true;
         if (reader->point)

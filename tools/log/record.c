@@ -124,7 +124,7 @@ static GArray *groups_new(void)
     return groups;
 }
 
-static void groups_add(GArray *groups, const char *name, size_t length, const struct point *point)
+static void groups_add(GArray *groups, const char *name, size_t length, const char *first)
 {
     for (guint i = groups->len; i--;) {
         struct group *group = &g_array_index(groups, struct group, i);
@@ -135,7 +135,7 @@ static void groups_add(GArray *groups, const char *name, size_t length, const st
         }
     }
     if (groups->len < RECORD_MAX_GROUPS)
-        g_array_append_vals(groups, &(struct group){g_strndup(name, length), g_strdup(point->name), 1}, 1);
+        g_array_append_vals(groups, &(struct group){g_strndup(name, length), g_strdup(first), 1}, 1);
 }
 
 struct run *run_new(const char *source, uint64_t first_line)
@@ -149,6 +149,7 @@ struct run *run_new(const char *source, uint64_t first_line)
     run->symptoms = symptoms_new();
     run->families = groups_new();
     run->skips = groups_new();
+    run->differences = groups_new();
     run->verdict = VERDICT_ERROR;
     return run;
 }
@@ -171,6 +172,7 @@ static void run_clear(void *pointer)
     g_ptr_array_unref(run->symptoms);
     g_array_unref(run->families);
     g_array_unref(run->skips);
+    g_array_unref(run->differences);
 }
 
 void run_unref(void *run)
@@ -209,14 +211,23 @@ void run_count_point(struct run *run, struct point *point)
     run->outcomes[point_outcome(point)]++;
     run->trials += point->trials;
     if (point->skip_reason)
-        groups_add(run->skips, point->skip_reason, strlen(point->skip_reason), point);
+        groups_add(run->skips, point->skip_reason, strlen(point->skip_reason), point->name);
     else if (point_ran(point) && point_is_scenario(point))
-        groups_add(run->families, point->name, strcspn(point->name, "/"), point);
+        groups_add(run->families, point->name, strcspn(point->name, "/"), point->name);
     for (guint i = 0; i < point->symptoms->len; i++) {
         place_symptom(point->symptoms->pdata[i], point);
         if (run->symptoms->len < RECORD_MAX_SYMPTOMS)
             g_ptr_array_add(run->symptoms, g_rc_box_acquire(point->symptoms->pdata[i]));
     }
+}
+
+void run_count_difference(struct run *run, const struct point *point, const char *line)
+{
+    g_autofree char *name = field_text(line, "name"), *text = field_text(line, "text");
+    g_autofree char *refusal = refusal_in_words(line);
+    g_autofree char *words = g_strdup_printf("%s (%s%s)", name, text, refusal);
+
+    groups_add(run->differences, words, strlen(words), point && point->name ? point->name : "the takeover");
 }
 
 bool run_is_nested(const struct run *run)

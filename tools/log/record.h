@@ -74,6 +74,7 @@ struct run {
     GPtrArray *symptoms;      /* of all its test points */
     GArray *families;         /* groups: the scenarios that ran, by the name before their slash */
     GArray *skips;            /* groups: the skipped test points, by their reason */
+    GArray *differences;      /* groups: the "# differs" lines, by what they say */
     bool is_tail;             /* the input began in the middle of this run */
     uint64_t planned, seen;
     uint64_t outcomes[OUTCOME_COUNT];
@@ -118,6 +119,9 @@ void run_unref(void *run);
 
 /* Completes a test point whose lines are all in, and counts it in the run. */
 void run_count_point(struct run *run, struct point *point);
+
+/* Takes a "# differs" line. `point` is NULL for one that stands before the first test point. */
+void run_count_difference(struct run *run, const struct point *point, const char *line);
 
 /* A real hypervisor ran the image, and the model was the hypervisor's PMU. */
 bool run_is_nested(const struct run *run);

@@ -71,19 +71,27 @@ static char *describe_options(const struct run *run)
     return g_string_free(text, !text->len);
 }
 
+/* Returns how many members the groups have. */
+static uint64_t add_groups(GPtrArray *facts, const char *label, const GArray *groups)
+{
+    uint64_t members = 0;
+
+    for (guint i = 0; i < groups->len; i++) {
+        const struct group *group = &g_array_index(groups, struct group, i);
+
+        facts_add(facts, i ? "" : label,
+                  group->count == 1 ? g_strdup_printf("%s: %s", group->first, group->name)
+                                    : g_strdup_printf("%s and %" PRIu64 " more: %s", group->first,
+                                                      group->count - 1, group->name));
+        members += group->count;
+    }
+    return members;
+}
+
 static void add_skips(GPtrArray *facts, const struct run *run)
 {
-    uint64_t rest = run->outcomes[OUTCOME_SKIP];
+    uint64_t rest = run->outcomes[OUTCOME_SKIP] - add_groups(facts, "Skipped", run->skips);
 
-    for (guint i = 0; i < run->skips->len; i++) {
-        const struct group *skip = &g_array_index(run->skips, struct group, i);
-
-        facts_add(facts, i ? "" : "Skipped",
-                  skip->count == 1 ? g_strdup_printf("%s: %s", skip->first, skip->name)
-                                   : g_strdup_printf("%s and %" PRIu64 " more: %s", skip->first,
-                                                     skip->count - 1, skip->name));
-        rest -= skip->count;
-    }
     if (rest)
         facts_add(facts, "", g_strdup_printf("and %" PRIu64 " more, for other reasons", rest));
 }
@@ -101,6 +109,9 @@ GPtrArray *summary_facts(const struct run *run)
     if (options)
         facts_add(facts, "", options);
     add_skips(facts, run);
+    if (add_groups(facts, "Differs", run->differences))
+        facts_add(facts, "",
+                  g_strdup("Nobody promises otherwise, so only strict=yes makes a finding of a difference."));
     if (*blind)
         facts_add(
             facts, "Blind",

@@ -1,5 +1,6 @@
 #include "tools/log/symptom.h"
 
+#include "src/lib/bits.h"
 #include "tools/log/fields.h"
 #include "tools/log/upgrade.h"
 
@@ -172,4 +173,21 @@ bool symptom_came_after(const struct symptom *symptom, const struct symptom *ear
     g_auto(GStrv) mechanisms = g_strsplit(list, ",", -1);
 
     return g_strv_contains((const char *const *)mechanisms, earlier->mechanism);
+}
+
+char *refusal_in_words(const char *line)
+{
+    g_autofree char *name = field_text(line, "refused");
+    uint64_t bits = field_number_or_zero(line, "refused_bits");
+    GString *text = g_string_new(NULL);
+
+    if (*name)
+        g_string_printf(
+            text, "; writing 0x%" G_GINT64_MODIFIER "x to %s (MSR 0x%" G_GINT64_MODIFIER "x) raised #GP",
+            field_number_or_zero(line, "refused_value"), name, field_number_or_zero(line, "refused_msr"));
+    if (count_bits(bits) == 1)
+        g_string_append_printf(text, ", and only bit %u was new", lowest_bit(bits));
+    else if (bits)
+        g_string_append_printf(text, ", and the bits 0x%" G_GINT64_MODIFIER "x were new", bits);
+    return g_string_free(text, FALSE);
 }

@@ -59,6 +59,10 @@ bool symptom_only_followed(const struct symptom *symptom);
 /* Whether the symptom came after `earlier` in a trial. Both belong to the same test point. */
 bool symptom_came_after(const struct symptom *symptom, const struct symptom *earlier);
 
+/* If the line tells of a write that faulted: "; " and a clause about it. Otherwise "". The caller frees it.
+ */
+char *refusal_in_words(const char *line);
+
 /* NULL for a name that this version does not know. */
 const struct mechanism_type *mechanism_named(const char *name);
 const struct finding_type *kind_named(const char *name);

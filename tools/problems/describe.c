@@ -80,6 +80,17 @@ static const struct symptom *best_example(const GPtrArray *symptoms)
     return best;
 }
 
+static char *describe_expectation(const struct symptom *symptom, const char *text)
+{
+    g_autofree char *seen = field_text(symptom->finding, "seen");
+    g_autofree char *expected = field_text(symptom->finding, "expected");
+    g_autofree char *refusal = refusal_in_words(symptom->finding);
+
+    if (*refusal || !*seen || !*expected)
+        return g_strdup_printf("In %s, this %s%s", symptom->scenario, text, refusal);
+    return g_strdup_printf("In %s, this %s (expected %s, saw %s)", symptom->scenario, text, expected, seen);
+}
+
 static char *sentence_of(const struct symptom *symptom)
 {
     const struct mechanism_type *type = mechanism_named(symptom->mechanism);
@@ -88,7 +99,7 @@ static char *sentence_of(const struct symptom *symptom)
 
     if (*text && symptom->name && type) {
         g_autofree char *own = text;
-        return symptom->place ? g_strdup_printf("In %s, this %s", symptom->scenario, own)
+        return symptom->place ? describe_expectation(symptom, own)
                               : g_strdup_printf("%s: %s", type->sentence, own);
     }
     if (type || (kind && !*text)) {
@@ -130,6 +141,18 @@ static void assign_blame(Problem *problem, const struct run *run, const struct s
     problem->next = g_strconcat(advice_on(symptom), then, NULL);
 }
 
+/* Only the built-in scenarios are known to expect nothing but promises. */
+static void add_doubt(Problem *problem, const struct symptom *symptom)
+{
+    g_autofree char *file = field_text(symptom->finding, "file");
+    g_autofree char *why = NULL;
+
+    if (!symptom->place || symptom->explores || g_str_has_prefix(file, "scenarios/"))
+        return;
+    why = problem->why;
+    problem->why = g_strdup_printf("%s. But this scenario is not built in, and may itself be wrong", why);
+}
+
 static void add_novelty(Problem *problem, const struct symptom *symptom)
 {
     if (symptom->novelty == NOVELTY_RISEN)
@@ -159,4 +182,5 @@ void problem_describe(Problem *problem, const struct run *run)
     if (problem->count >= TELLING_COUNT)
         find_shared(problem, problem->symptoms, run);
     assign_blame(problem, run, example);
+    add_doubt(problem, example);
 }

@@ -17,6 +17,8 @@ enum {
 static void note_finding(void *context, const struct finding *finding, enum certainty certainty)
 {
     struct replayed *replayed = context;
+    if (finding->difference)
+        return;
 
     if (!((replayed->certain | replayed->if_repeated) & BIT(finding->mechanism)))
         replayed->findings[finding->mechanism] = *finding;

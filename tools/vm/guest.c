@@ -70,13 +70,15 @@ static char *qemu_version(const char *qemu)
 
 /* The guest's board is named after the host's kernel, QEMU and kind of PMU. The image writes the board's name
  * to its log. */
-static void add_kvm(GPtrArray *line, const char *qemu)
+static void add_kvm(GPtrArray *line, const char *qemu, bool moves)
 {
     g_autofree char *version = qemu_version(qemu);
     struct utsname host = {0};
 
     uname(&host);
-    command_line_add(line, "-accel", "kvm", "-cpu", "host,pmu=on", "-smbios", NULL);
+    /* QEMU offers PEBS only to a guest that will not be migrated. */
+    command_line_add(line, "-accel", "kvm", "-cpu", moves ? "host,pmu=on" : "host,pmu=on,migratable=no",
+                     "-smbios", NULL);
     command_line_printf(
         line, "type=2,manufacturer=" KVM_HOST_BOARD_VENDOR ",product=Linux %s with QEMU %s (%s PMU)",
         g_strdelimit(host.release, ",", '_'), version, kvm_host_is_mediated() ? "mediated" : "perf-backed");
@@ -91,7 +93,7 @@ bool guest_command_line(GPtrArray *line, const Request *request, const char *wor
     command_line_add(line, qemu, NULL);
     guest_add_machine(line, request->cpus, guest_memory_mib(request));
     if (request->kvm)
-        add_kvm(line, qemu);
+        add_kvm(line, qemu, request->move);
     else if (!model_add_arguments(line, request, error))
         return false;
     if (!firmware_add_arguments(line, request, error) || !add_image(line, request, workspace, error))

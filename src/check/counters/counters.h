@@ -28,6 +28,12 @@ static inline bool may_have_counted(const struct counter *counter)
     return counter->history & (RAN | LEAKED);
 }
 
+/* It last read as 0 or was loaded with 0, and ring 0 has not advanced it since. */
+static inline bool stands_at_zero(const struct counter *counter)
+{
+    return !counter->last.value && !(counter->history & OVERHEAD) && !counter->least;
+}
+
 /* counts.c: the values that a counter may hold. */
 rule judge_counter_read, judge_counter_write;
 bool may_have_overflowed(const struct checker *checker, const struct counter *counter);

@@ -82,9 +82,9 @@ struct counter {
 
     struct status {
         enum status_bit bit;
-        bool was_cleared;   /* software cleared a set bit, and has not read the status since */
-        bool may_come_back; /* by Haswell's erratum */
-        bool unjudged;      /* the counter has been lent since the bit was last cleared */
+        bool was_cleared;      /* software cleared a set bit, and has not read the status since */
+        uint8_t may_come_back; /* the tolerance that allows the cleared bit to be set again, or 0 */
+        bool unjudged;         /* the counter has been lent since the bit was last cleared */
     } status;
 
     /* What the driver has said in this trial. */

@@ -11,8 +11,8 @@ static void judge_new_flag(struct checker *checker, struct counter *counter, uin
         return;
     } else if (counter->status.may_come_back) {
         if (!may_have_overflowed(checker, counter))
-            tolerate(checker, TOLERANCE_STATUS_COMES_BACK);
-        allow_extra_pmi(checker, counter, TOLERANCE_STATUS_COMES_BACK);
+            tolerate(checker, counter->status.may_come_back);
+        allow_extra_pmi(checker, counter, counter->status.may_come_back);
     } else if (may_have_overflowed(checker, counter)) {
         certain_overflow(checker, counter, UNKNOWN_DISTANCE);
         counter->history |= CREDITED;
@@ -72,11 +72,24 @@ void judge_status_read(struct checker *checker, const struct record *record)
             judge_flag_shown(checker, counter, value);
         else
             note_flag_clear(counter);
-        counter->status.may_come_back = counter->status.was_cleared = false;
+        counter->status.may_come_back = NO_TOLERANCE;
+        counter->status.was_cleared = false;
         note_leaking(checker, counter);
     }
     judge_other_bits(checker, value, unjudged ? STATUS_PEBS_BUFFER : 0);
     expire_echo(checker);
+}
+
+static enum tolerance why_it_may_come_back(const struct checker *checker, const struct counter *counter)
+{
+    const struct pmu *pmu = checker->pmu;
+    if (counter->short_period && tolerance_covers(TOLERANCE_STATUS_COMES_BACK, pmu))
+        return TOLERANCE_STATUS_COMES_BACK;
+    if (!counter->status.bit || !stands_at_zero(counter))
+        return NO_TOLERANCE;
+    if (tolerance_covers(TOLERANCE_ZERO_COMES_BACK, pmu))
+        return TOLERANCE_ZERO_COMES_BACK;
+    return tolerance_covers(TOLERANCE_BACK_AT_ZERO, pmu) ? TOLERANCE_BACK_AT_ZERO : NO_TOLERANCE;
 }
 
 void clear_flags(struct checker *checker, uint64_t bits)
@@ -85,8 +98,8 @@ void clear_flags(struct checker *checker, uint64_t bits)
         struct counter *counter = use_counter(checker, take_bit(&set));
         struct status *status = &counter->status;
         echo_cleared(checker, counter);
-        status->may_come_back |=
-            counter->short_period && tolerance_covers(TOLERANCE_STATUS_COMES_BACK, checker->pmu);
+        if (!status->may_come_back)
+            status->may_come_back = (uint8_t)why_it_may_come_back(checker, counter);
         status->was_cleared |= status->bit == STATUS_SET;
         status->unjudged &= counter->lent || (counter->history & WAS_LENT && may_have_counted(counter));
         /* A counter at 0 whose bit was never seen set may still set it with its next event. */
