@@ -1,6 +1,7 @@
 #include "boot/console.h"
 
 #include "boot/firmware.h"
+#include "boot/serial.h"
 
 #include <string.h>
 
@@ -18,10 +19,18 @@ static struct {
 static size_t console_count;
 static struct grid shown;
 
+static void write_carriage_return(void *context)
+{
+    SIMPLE_TEXT_OUTPUT_INTERFACE *output = context;
+    output->OutputString(output, L"\r");
+}
+
+/* A console's device path need not say that it also writes to the UART. U-Boot's does not. */
 static void add(SIMPLE_TEXT_OUTPUT_INTERFACE *output)
 {
     UINTN columns, rows;
-    if (EFI_ERROR(output->QueryMode(output, (UINTN)output->Mode->Mode, &columns, &rows)) ||
+    if (serial_carries(write_carriage_return, output) ||
+        EFI_ERROR(output->QueryMode(output, (UINTN)output->Mode->Mode, &columns, &rows)) ||
         columns < LEAST_COLUMNS || rows < LEAST_ROWS)
         return;
     /* Writing to the last column can scroll, and the last row is for the next program. */

@@ -16,6 +16,9 @@
 #define LEAF_TDX 0x21U
 #define LEAF_ENCRYPTION 0x8000001FU
 #define MSR_SEV_STATUS 0xC0010131U
+#define PORT_PCI_ADDRESS 0xCF8
+#define PORT_PCI_DATA 0xCFC
+#define PCI_HOST_BRIDGE_ID 0x80000000U
 #define FEATURE_HYPERVISOR (1U << 31)
 
 static struct machine_facts machine;
@@ -81,6 +84,19 @@ static void read_firmware(void)
     machine.secure_boot = enabled == 1;
 }
 
+/* No 64-bit processor was ever built into a board with Intel's 430FX, 440FX or 440BX. Bochs has only those.
+ */
+static bool has_emulators_chipset(void)
+{
+    EFI_TPL level = firmware_services()->RaiseTPL(TPL_HIGH_LEVEL);
+    uint32_t address = inl(PORT_PCI_ADDRESS);
+    outl(PORT_PCI_ADDRESS, PCI_HOST_BRIDGE_ID);
+    uint32_t id = inl(PORT_PCI_DATA);
+    outl(PORT_PCI_ADDRESS, address);
+    firmware_services()->RestoreTPL(level);
+    return id == 0x122D8086 || id == 0x12378086 || id == 0x71908086 || id == 0x71928086;
+}
+
 static const char *hypervisor_at(uint32_t leaf, char *ret_signature)
 {
     static const struct {
@@ -110,7 +126,10 @@ const char *platform_name(void)
     if (hal_cpuid(1, 0).ecx & FEATURE_HYPERVISOR)
         return "unknown-hypervisor";
     machine.hypervisor[0] = '\0';
-    bool is_virtual = machine.smbios.is_virtual || strcmp(machine.smbios.system_vendor, "QEMU") == 0;
+    if (strcmp(machine.smbios.bios_vendor, "The Bochs Project") == 0)
+        return "emulated";
+    bool is_virtual = machine.has_emulators_chipset || machine.smbios.is_virtual ||
+                      strcmp(machine.smbios.system_vendor, "QEMU") == 0;
     return is_virtual ? "unknown-hypervisor" : "metal";
 }
 
@@ -125,6 +144,7 @@ void machine_read(void)
     read_processor();
     read_firmware();
     tables_read_smbios(&machine.smbios);
+    machine.has_emulators_chipset = has_emulators_chipset();
     platform_name(); /* for the signature */
 }
 

@@ -11,7 +11,7 @@ struct machine_facts {
     unsigned family, model, stepping;
     uint32_t microcode, firmware_revision, uefi_revision;
     uint64_t image_address;
-    bool secure_boot;
+    bool secure_boot, has_emulators_chipset;
     struct smbios smbios;
 };
 

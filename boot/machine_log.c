@@ -1,5 +1,6 @@
 #include "boot/machine.h"
 
+#include "arch/x86/idle.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/lapic.h"
 #include "boot/cpus.h"
@@ -67,6 +68,8 @@ static void log_identity(const struct machine_facts *machine)
 static void log_entry_state(const struct machine_facts *machine)
 {
     const struct lapic_entry_state *apic = lapic_at_entry();
+    char idle_states[HAL_MOST_IDLE_STATES * sizeof "mwait:0x00"];
+    idle_describe(idle_states, sizeof idle_states);
     log_begin("# machine");
     log_text("apic", !apic->enabled ? "off" : apic->x2apic ? "x2apic" : "xapic");
     log_hex("lvtpc", apic->lvtpc);
@@ -74,6 +77,7 @@ static void log_entry_state(const struct machine_facts *machine)
     log_number("paging_levels", read_cr4() & CR4_LA57 ? 5 : 4);
     log_number("tsc_khz", hal_tsc_per_ms());
     log_hex("image", machine->image_address);
+    log_text("idle", idle_states);
     log_end();
 }
 

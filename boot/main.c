@@ -3,7 +3,6 @@
 #include "arch/x86/lapic.h"
 #include "arch/x86/smp.h"
 #include "arch/x86/takeover.h"
-#include "arch/x86/tsc.h"
 #include "boot/cpus.h"
 #include "boot/firmware.h"
 #include "boot/input.h"
@@ -11,6 +10,7 @@
 #include "boot/machine.h"
 #include "boot/memory.h"
 #include "boot/notes.h"
+#include "boot/power.h"
 #include "boot/screen.h"
 #include "boot/senders.h"
 #include "boot/serial.h"
@@ -72,6 +72,12 @@ static void open_screen(void)
     screen_show_progress(&(struct progress){0});
 }
 
+static void read_acpi(void)
+{
+    senders_read();
+    power_find_idle_states();
+}
+
 static void start_cpus(void)
 {
     if (!cpus_start(options.cpus))
@@ -124,10 +130,10 @@ static void end_run(void)
         cpus_stop();
         return;
     }
-    if (options.end != END_WAIT) {
-        EFI_RESET_TYPE type = options.end == END_POWEROFF ? EfiResetShutdown : EfiResetCold;
-        firmware_system()->RuntimeServices->ResetSystem(type, EFI_SUCCESS, 0, NULL);
-    }
+    if (options.end == END_POWEROFF)
+        power_off();
+    else if (options.end != END_WAIT)
+        firmware_system()->RuntimeServices->ResetSystem(EfiResetCold, EFI_SUCCESS, 0, NULL);
     for (;;)
         __asm__ volatile("hlt");
 }
@@ -168,7 +174,7 @@ static void run_announced_step(void (*step)(void), const char *activity)
 static void run(void)
 {
     firmware_services()->SetWatchdogTimer(0, 0, 0, NULL);
-    if (!tsc_calibrate(firmware_stall))
+    if (!power_calibrate_tsc())
         notes_warn("tsc", "The firmware's clock is erratic, so times and time-outs may be off.");
     if (machine_encryption())
         give_up("encrypted",
@@ -187,7 +193,7 @@ static void run(void)
     run_step(open_serial, "looking for the serial port");
     run_step(create_log, "creating the log file");
     run_announced_step(open_screen, "drawing the screen");
-    run_announced_step(senders_read, "reading the ACPI tables");
+    run_announced_step(read_acpi, "reading the ACPI tables");
     if (!trouble.kind)
         run_announced_step(start_cpus, "starting the CPUs");
     if (!trouble.kind)

@@ -161,8 +161,10 @@ static bool find_port(const struct serial_option *option)
 
 void serial_open(const struct serial_option *option)
 {
-    if (option->mode == SERIAL_OFF || !find_port(option))
+    if (option->mode == SERIAL_OFF || !find_port(option)) {
+        uart_forgo();
         return;
+    }
     chosen.uart.baud = option->baud;
     takeover_reclaim();
     uart_open(&chosen.uart);
@@ -172,6 +174,21 @@ void serial_open(const struct serial_option *option)
 const struct serial_port *serial_port(void)
 {
     return &chosen;
+}
+
+bool serial_carries(void (*write)(void *context), void *context)
+{
+    if (!chosen.source)
+        return false;
+    takeover_reclaim();
+    uart_begin_loopback();
+    takeover_lend();
+    struct hal_fault fault;
+    bool finished = guard_call(write, context, &fault);
+    takeover_reclaim();
+    bool received = uart_end_loopback();
+    takeover_lend();
+    return received || !finished;
 }
 
 void serial_write_line(const char *line)

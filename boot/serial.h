@@ -16,6 +16,10 @@ void serial_open(const struct serial_option *option);
 
 const struct serial_port *serial_port(void);
 
+/* Whether `write` sends anything to the log's port, or raises an exception. Nothing leaves the port
+ * meanwhile. */
+bool serial_carries(void (*write)(void *context), void *context);
+
 /* With the CPU reclaimed, since only our page tables are sure to map the port. */
 void serial_write_line(const char *line);
 

@@ -3,9 +3,12 @@
 #include "arch/x86/guard.h"
 #include "boot/firmware.h"
 #include "boot/notes.h"
+#include "boot/parse/power.h"
 
 struct search {
     const char *signature;
+    unsigned index;
+    uint64_t address; /* of a table that the root table does not list; else 0 */
     struct acpi_table found;
 };
 
@@ -17,17 +20,30 @@ static const void *newer_or_older(const EFI_GUID *newer, const EFI_GUID *older)
 static void search_acpi(void *context)
 {
     struct search *search = context;
-    search->found =
-        acpi_find(newer_or_older(GUID(ACPI_20_TABLE_GUID), GUID(ACPI_TABLE_GUID)), search->signature);
+    const void *rsdp = newer_or_older(GUID(ACPI_20_TABLE_GUID), GUID(ACPI_TABLE_GUID));
+    search->found = search->address ? acpi_table_at(search->address, search->signature)
+                                    : acpi_find_nth(rsdp, search->signature, search->index);
 }
 
-struct acpi_table tables_find(const char *signature)
+static struct acpi_table find(struct search search)
 {
-    struct search search = {.signature = signature};
     struct hal_fault fault;
     if (!guard_call(search_acpi, &search, &fault))
         return (struct acpi_table){.problem = "a pointer on the way to it leads outside memory"};
     return search.found;
+}
+
+struct acpi_table tables_find(const char *signature)
+{
+    return find((struct search){.signature = signature});
+}
+
+struct acpi_table tables_find_aml(unsigned index)
+{
+    if (index)
+        return find((struct search){"SSDT", .index = index - 1});
+    struct acpi_table fadt = tables_find("FACP");
+    return find((struct search){"DSDT", .address = acpi_fadt_power(&fadt).dsdt});
 }
 
 void tables_report(const struct acpi_table *table, const char *signature, const char *loss)

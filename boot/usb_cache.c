@@ -12,9 +12,33 @@ enum {
     TYPE_BULK = 2,
     COMMAND_SIGNATURE = 0x43425355,
     STATUS_SIGNATURE = 0x53425355,
-    SYNCHRONIZE_CACHE = 0x35,
-    COMMAND_BYTES = 10,
     TIMEOUT_MS = 10000
+};
+
+enum {
+    MODE_SENSE = 0x1A,
+    ALL_PAGES = 0x3F,
+    MODE_BYTES = 192, /* Many sticks can give only all pages, and only at this length (Linux
+                         drivers/usb/storage/scsiglue.c). */
+    MODE_HEADER_BYTES = 4,
+    CACHING_PAGE = 8,
+    WRITE_CACHE_ENABLED = 4,
+    SYNCHRONIZE_CACHE = 0x35
+};
+
+/* Control requests, as their type and their code. */
+enum {
+    CLEAR_ENDPOINT_HALT = 0x0201,
+    RESET_MASS_STORAGE = 0x21FF
+};
+
+enum {
+    DIRECTION_NONE = 2
+};
+
+struct __attribute__((packed)) control_request {
+    uint8_t type, code;
+    uint16_t value, index, length;
 };
 
 struct __attribute__((packed)) interface_descriptor {
@@ -38,18 +62,22 @@ struct __attribute__((packed)) status_wrapper {
 };
 
 struct usb_io {
-    void *control;
+    EFI_STATUS(EFIAPI *control)
+    (struct usb_io *self, struct control_request *request, uint32_t direction, uint32_t ms, void *data,
+     UINTN size, uint32_t *ret_status);
     EFI_STATUS(EFIAPI *bulk)
     (struct usb_io *self, uint8_t endpoint, void *data, UINTN *size, UINTN ms, uint32_t *ret_status);
     void *other_transfers[4], *describe_device, *describe_configuration;
     EFI_STATUS(EFIAPI *describe_interface)(struct usb_io *self, struct interface_descriptor *ret);
     EFI_STATUS(EFIAPI *describe_endpoint)
     (struct usb_io *self, uint8_t index, struct endpoint_descriptor *ret);
-    void *strings, *languages;
-    EFI_STATUS(EFIAPI *reset_port)(struct usb_io *self);
 };
 
-static bool refused;
+static struct {
+    bool was_asked, has_cache;
+    struct usb_io *usb;
+    uint8_t in, out; /* its bulk endpoints */
+} stick;
 
 /* 0 if it has none. */
 static uint8_t bulk_endpoint(struct usb_io *usb, uint8_t direction)
@@ -67,28 +95,81 @@ static uint8_t bulk_endpoint(struct usb_io *usb, uint8_t direction)
     return 0;
 }
 
-static bool transfer(struct usb_io *usb, uint8_t endpoint, void *data, UINTN size)
+static void send_control(unsigned request, uint16_t index)
 {
+    struct control_request packet = {(uint8_t)(request >> 8), (uint8_t)request, .index = index};
     uint32_t status;
-    return !EFI_ERROR(usb->bulk(usb, endpoint, data, &size, TIMEOUT_MS, &status));
+    stick.usb->control(stick.usb, &packet, DIRECTION_NONE, TIMEOUT_MS, NULL, 0, &status);
 }
 
-void usb_cache_flush(EFI_HANDLE device)
+/* A stick refuses a transfer by halting the endpoint, which the host then has to clear. */
+static bool transfer(uint8_t endpoint, void *data, UINTN size)
 {
-    struct usb_io *usb = refused ? NULL : firmware_parent_protocol(device, &usb_io_guid);
-    uint8_t out = usb ? bulk_endpoint(usb, 0) : 0;
-    uint8_t in = usb ? bulk_endpoint(usb, ENDPOINT_IN) : 0;
-    struct command_wrapper command = {COMMAND_SIGNATURE, .command_bytes = COMMAND_BYTES, {SYNCHRONIZE_CACHE}};
+    uint32_t status;
+    bool done = !EFI_ERROR(stick.usb->bulk(stick.usb, endpoint, data, &size, TIMEOUT_MS, &status));
+    if (!done)
+        send_control(CLEAR_ENDPOINT_HALT, endpoint);
+    return done;
+}
+
+/* The transport's own recovery. Unlike a reset of the port, it leaves the stick to the mounted volume as it
+ * was. */
+static void recover(void)
+{
+    struct interface_descriptor interface = {0};
+    stick.usb->describe_interface(stick.usb, &interface);
+    send_control(RESET_MASS_STORAGE, interface.number);
+    send_control(CLEAR_ENDPOINT_HALT, stick.in);
+    send_control(CLEAR_ENDPOINT_HALT, stick.out);
+}
+
+/* Returns whether the command succeeded. */
+static bool execute(struct command_wrapper command, void *ret_data)
+{
     struct status_wrapper status = {0};
-    if (!out || !in)
-        return;
 
     /* The firmware's driver uses the stick at this level, so it cannot come between command and status. */
     EFI_TPL level = firmware_services()->RaiseTPL(TPL_CALLBACK);
-    bool answered = transfer(usb, out, &command, sizeof command) &&
-                    transfer(usb, in, &status, sizeof status) && status.signature == STATUS_SIGNATURE;
-    if (!answered)
-        usb->reset_port(usb);
+    bool was_sent = transfer(stick.out, &command, sizeof command);
+    if (was_sent && command.data_bytes)
+        transfer(stick.in, ret_data, command.data_bytes);
+    if (was_sent && !transfer(stick.in, &status, sizeof status))
+        transfer(stick.in, &status, sizeof status);
+    bool is_in_step = status.signature == STATUS_SIGNATURE && status.status <= 1;
+    if (!is_in_step)
+        recover();
     firmware_services()->RestoreTPL(level);
-    refused = !answered || status.status; /* as sticks without a cache do */
+    return is_in_step && !status.status;
+}
+
+static bool has_write_cache(void)
+{
+    uint8_t mode[MODE_BYTES] = {0};
+    struct command_wrapper command = {COMMAND_SIGNATURE,
+                                      .data_bytes = MODE_BYTES,
+                                      ENDPOINT_IN,
+                                      .command_bytes = 6,
+                                      {MODE_SENSE, 0, ALL_PAGES, 0, MODE_BYTES}};
+    if (!execute(command, mode))
+        return false;
+    for (size_t at = MODE_HEADER_BYTES + mode[3]; at + 2 <= mode[0] && at + 2 < MODE_BYTES;
+         at += 2U + mode[at + 1])
+        if ((mode[at] & ALL_PAGES) == CACHING_PAGE)
+            return mode[at + 2] & WRITE_CACHE_ENABLED;
+    return false;
+}
+
+/* As Linux does, this flushes only a stick that says that it has a write cache. Others may not survive the
+ * command. */
+void usb_cache_flush(EFI_HANDLE device)
+{
+    if (stick.was_asked && !stick.has_cache)
+        return;
+    stick.usb = firmware_parent_protocol(device, &usb_io_guid);
+    stick.in = stick.usb ? bulk_endpoint(stick.usb, ENDPOINT_IN) : 0;
+    stick.out = stick.usb ? bulk_endpoint(stick.usb, 0) : 0;
+    stick.has_cache =
+        stick.in && stick.out && (stick.was_asked || has_write_cache()) &&
+        execute((struct command_wrapper){COMMAND_SIGNATURE, .command_bytes = 10, {SYNCHRONIZE_CACHE}}, NULL);
+    stick.was_asked = true;
 }

@@ -56,6 +56,9 @@ enum reg_kind {
     REG_SMI_COUNT,
     REG_LS_CFG,
     REG_TSX_FORCE_ABORT,
+    REG_HWCR,
+    REG_IRPERF,
+    REG_APERF_OR_MPERF,
 };
 
 /* An MSR, decoded. */

@@ -36,6 +36,9 @@ const struct catalog_switch catalog_faults[] = {
      FAULT_STORM, ALWAYS},
     {"write-overflows", "A negative value written through 0xC1 to an enabled counter is taken for a wrap",
      "Linux b29a2acd36dd", INTEL, FAULT_WRITE_OVERFLOWS, ALWAYS},
+    {"sign-change-fires",
+     "A running counter interrupts when a small positive value overwrites a negative one", INVENTED, ANY,
+     FAULT_SIGN_CHANGE_FIRES, ALWAYS},
     {"zero-overflows", "A counter loaded with 0 interrupts at its first event", INVENTED, ANY,
      FAULT_ZERO_OVERFLOWS, ALWAYS},
     {"repeating-period",
@@ -252,6 +255,34 @@ const struct catalog_switch catalog_faults[] = {
      ALWAYS},
     {"exit-resets", "An overflow on CPUID resets the machine", "Bareflank issue 702", ANY, FAULT_EXIT_RESETS,
      ALWAYS},
+    {"foreign-nmi-silences", "After an NMI that is no PMI, running counters no longer interrupt", INVENTED,
+     ANY, FAULT_FOREIGN_SILENCES, ALWAYS},
+
+    /* Where an NMI lands, and what it does to the interrupted code */
+    {"nmi-before-wrap", "The NMI comes 40 events before the wrap, which its handler then finds", INVENTED,
+     ANY, FAULT_NMI_BEFORE_WRAP, ALWAYS},
+    {"nmi-before-iret", "A latched NMI comes just before the handler's IRET", "Linux 44c11430b52c", ANY,
+     FAULT_NMI_BEFORE_IRET, ALWAYS},
+    {"latched-nmi-late", "A latched NMI comes 50 instructions after the handler's IRET", "Linux 389fbbec261b",
+     ANY, FAULT_LATCH_LATE, ALWAYS},
+    {"nmi-sets-trap-flag", "The delivery of a latched NMI leaves the trap flag set", "Linux f86368493ec0",
+     ANY, FAULT_TRAP_FLAG_SET, ALWAYS},
+    {"nmi-clobbers-flags", "An NMI inverts the auxiliary carry flag", INVENTED, ANY, FAULT_FLAGS_CLOBBERED,
+     ALWAYS},
+    {"nmi-clobbers-register", "An NMI in ring 3 leaves the flags in R11", INVENTED, ANY,
+     FAULT_REGISTER_CLOBBERED, ALWAYS},
+    {"nmi-clobbers-stack", "An NMI in ring 3 overwrites the word on top of the stack", INVENTED, ANY,
+     FAULT_STACK_CLOBBERED, ALWAYS},
+
+    /* Idling */
+    {"idle-drops-pmi", "An interrupt that is in flight when the CPU halts is lost", INVENTED, ANY,
+     FAULT_IDLE_DROPS_PMI, ALWAYS},
+    {"ibs-idle-loses-valid", "An IBS sample on the way into a halt interrupts without its valid bit",
+     "AMD erratum 1215", TRAIT_IBS, FAULT_IDLE_LOSES_VALID, ALWAYS},
+    {"irperf-wrong-after-idle", "IRPERF jumps ahead in a halt", "AMD erratum 1054", TRAIT_ZEN,
+     FAULT_IDLE_SPOILS_IRPERF, ALWAYS},
+    {"deep-idle-clears", "A C-state below C1 clears the counters; it turns the quirk power-states on",
+     INVENTED, TRAIT_INTEL | TRAIT_SMI_COUNT, FAULT_DEEP_IDLE_CLEARS, ALWAYS},
 };
 
 const size_t catalog_fault_count = sizeof catalog_faults / sizeof *catalog_faults;

@@ -28,7 +28,7 @@
         "fast-cycles", "skid-jitter", "slow-ipi", "unequal-tscs", "interrupt-overcount", __VA_ARGS__, NULL \
     }
 #define METAL "long-smi", "smi-unblocks-nmi", "stop-drops-pmi"
-#define INTEL_METAL METAL, "smi", "cond-changed-at-entry", "pebs-live-write"
+#define INTEL_METAL METAL, "smi", "cond-changed-at-entry", "pebs-live-write", "power-states"
 #define AMD_METAL METAL, "late-nmi", "empty-nmi", "inexact-start", "wrmsr-uncounted", "ibs-late-sample"
 #define PMU_ALONE NULL, NULL
 

@@ -134,6 +134,8 @@ const struct catalog_switch catalog_quirks[] = {
      "Linux 6.12 arch/x86/kvm/pmu.c", TRAIT_AMD | TRAIT_STATUS_SET, QUIRK_STATUS_SET_FAULTS, ALWAYS},
     {"any-thread-faults", "A selector with the AnyThread bit raises #GP, as under Xen", "Xen 9f5390441a6e",
      TRAIT_ANY_THREAD, QUIRK_ANY_THREAD_FAULTS, ALWAYS},
+    {"power-states", "CPUID announces three C-states for MWAIT, and APERF and MPERF",
+     "Intel SDM volume 2, CPUID", TRAIT_INTEL | TRAIT_SMI_COUNT, QUIRK_POWER_STATES, ALWAYS},
     {"hygon", "The CPU is a Hygon Dhyana", "Linux arch/x86/events/core.c", TRAIT_ZEN, QUIRK_HYGON, ALWAYS},
     {"future-cpu", "An unknown family and model, with 52-bit counters on Intel and 8 counters on PerfMonV2",
      "invented", TRAIT_RECENT, QUIRK_FUTURE_CPU, ALWAYS},

@@ -249,6 +249,6 @@ bool pmu_at_rest(const struct pmu *pmu)
 
     for (unsigned context = 0; context < CONTEXT_COUNT; context++)
         armed |= pmu->armed[context];
-    return !armed && !pmu->in_flight_count && ibs_next_sample(pmu) == NEVER &&
-           earlier(deviate_next_look(pmu), pmu->memory.unblock_at) == NEVER;
+    return !armed && pmu->now >= pmu->free.watched_until && !pmu->in_flight_count &&
+           ibs_next_sample(pmu) == NEVER && earlier(deviate_next_look(pmu), pmu->memory.unblock_at) == NEVER;
 }

@@ -4,6 +4,7 @@
 
 #include "emu/architecture.h"
 #include "emu/deviations/hooks.h"
+#include "emu/free_counters.h"
 #include "emu/pmu.h"
 
 #define EXTENDED 0x80000000U
@@ -47,6 +48,8 @@ bool pmu_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, uint32_t regist
     if (leaf == 1 || (is_amd && leaf == EXTENDED + 1))
         registers[EAX] = signature(&pmu->settings->generation);
     architecture_of(pmu)->cpuid(pmu, leaf, subleaf, registers);
+    free_cpuid(pmu, leaf, registers);
+    deviate_power_states(pmu, leaf, registers);
     deviate_cpuid(pmu, leaf, registers);
     return memcmp(before, registers, sizeof before) != 0;
 }

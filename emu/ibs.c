@@ -141,6 +141,12 @@ void ibs_write(struct pmu *pmu, struct reg reg, uint64_t value)
     }
 }
 
+void ibs_lose_valid_bits(struct pmu *pmu)
+{
+    for (unsigned is_op = 0; is_op < 2; is_op++)
+        pmu->ibs.units[is_op].control &= ~bits[is_op].valid;
+}
+
 void ibs_leave_running(struct pmu *pmu)
 {
     pmu->ibs.lvts[0] = LVT_NMI;

@@ -111,5 +111,6 @@ bool pmu_service(struct pmu *pmu)
 void pmu_halt(struct pmu *pmu)
 {
     deviate_watch_lvt(pmu);
+    deviate_halt(pmu);
     deliver_due(pmu, NEVER);
 }

@@ -50,6 +50,9 @@ bool pmu_service(struct pmu *pmu);
 /* The CPU is about to halt, so that time stands still: sends what is in flight. */
 void pmu_halt(struct pmu *pmu);
 
+/* Comes before pmu_halt(), if MWAIT is what halts. `hint` is its EAX. */
+void pmu_mwait(struct pmu *pmu, uint32_t hint);
+
 /*
  * These four come before their instruction retires. A WRMSR that is ACCESS_DONE has been counted, since the
  * order of counting and writing is the PMU's affair. `registers` are EAX, EBX, ECX and EDX: they come with
@@ -75,6 +78,19 @@ bool pmu_nmi_arrives(struct pmu *pmu);
 
 /* An NMI is pending for a halted CPU. False if that is to stay halted. */
 bool pmu_nmi_wakes(struct pmu *pmu);
+
+/* The code to which an NMI's handler is about to return. */
+struct interrupted {
+    uint64_t rflags, r11, top_of_stack;
+    bool in_ring_3;
+};
+
+/* Whether any fault needs the next call. */
+bool pmu_watches_iret(const struct pmu *pmu);
+
+/* Before that handler's IRET. Faults may change *code. True if the CPU must look for NMIs before it runs the
+ * IRET. */
+bool pmu_nmi_returns(struct pmu *pmu, struct interrupted *code);
 
 uint64_t pmu_tsc_offset(const struct pmu *pmu);
 

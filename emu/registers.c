@@ -3,6 +3,7 @@
 #include "emu/audit.h"
 #include "emu/counting.h"
 #include "emu/deviations/hooks.h"
+#include "emu/free_counters.h"
 #include "emu/pmu.h"
 #include "emu/samplers.h"
 
@@ -84,6 +85,8 @@ static struct reg decode(struct pmu *pmu, uint32_t msr)
 {
     struct reg reg = architecture_of(pmu)->decode(pmu, msr);
 
+    if (reg.kind == REG_FOREIGN && free_decode(pmu, msr).kind != REG_FOREIGN)
+        return free_decode(pmu, msr);
     if (reg.kind == REG_FOREIGN && in_pmu_range(msr))
         reg.kind = REG_ABSENT;
     if (reg.kind != REG_FOREIGN)
@@ -103,7 +106,7 @@ static uint64_t in_use(const struct pmu *pmu)
     return pmu->interrupting ? bits | IN_USE_PMI : bits;
 }
 
-static uint64_t read_register(const struct pmu *pmu, struct reg reg)
+static uint64_t read_register(struct pmu *pmu, struct reg reg)
 {
     switch (reg.kind) {
     case REG_COUNTER:
@@ -147,6 +150,10 @@ static uint64_t read_register(const struct pmu *pmu, struct reg reg)
         return pmu->ls_cfg;
     case REG_TSX_FORCE_ABORT:
         return pmu->tsx_force_abort;
+    case REG_HWCR:
+    case REG_IRPERF:
+    case REG_APERF_OR_MPERF:
+        return free_read(pmu, reg);
     default:
         return 0;
     }
@@ -218,6 +225,10 @@ static void write_register(struct pmu *pmu, struct reg reg, uint64_t value)
         break;
     case REG_TSX_FORCE_ABORT:
         pmu->tsx_force_abort = value;
+        break;
+    case REG_HWCR:
+    case REG_IRPERF:
+        free_write(pmu, reg, value);
         break;
     default:
         break;

@@ -13,6 +13,7 @@ void ibs_write(struct pmu *pmu, struct reg reg, uint64_t value);
 bool ibs_is_rearmed_in_one_write(const struct pmu *pmu, struct reg reg,
                                  uint64_t value); /* where that does not work */
 bool ibs_has_short_period(struct reg reg, uint64_t value);
+void ibs_lose_valid_bits(struct pmu *pmu);
 void ibs_leave_running(struct pmu *pmu);
 void ibs_service(struct pmu *pmu);
 

@@ -95,7 +95,14 @@ struct memory {
     uint64_t had_edge; /* counters that have run with the edge bit */
     unsigned storm_tries, echo;
     bool entered; /* software has touched the PMU since reset */
-    bool lvt_was_masked, pmi_held, nmi_was_latched, ipi_pending, was_held;
+    bool lvt_was_masked, pmi_held, nmi_was_latched, ipi_pending, was_held, nmi_is_deferred;
+};
+
+/* IRPERF, APERF and MPERF, which count outside the PMU. */
+struct free_counters {
+    uint64_t hwcr;
+    uint64_t irperf, irperf_at; /* its value, and the time at which it had that */
+    uint64_t watched_until;
 };
 
 struct pmu_stats {
@@ -126,6 +133,7 @@ struct pmu {
 
     struct ibs ibs;
     struct pebs pebs;
+    struct free_counters free;
     struct memory memory;
     struct pmu_stats stats;
     bool pmi_pending; /* the NMI that the CPU has yet to take is this PMU's */

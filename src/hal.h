@@ -40,6 +40,10 @@ void hal_allow_user_rdpmc(bool allow);
 uint32_t hal_lvtpc_read(void);
 void hal_lvtpc_write(uint32_t value);
 
+/* Where generated code finds that entry: at an address in memory, or as an MSR of the x2APIC. */
+#define HAL_X2APIC_LVTPC 0x834U
+uint32_t hal_lvtpc_address(void);
+
 /* One of the four extended entries of AMD's local APIC, which have the same bits. */
 uint32_t hal_extended_lvt_read(unsigned entry);
 void hal_extended_lvt_write(unsigned entry, uint32_t value);
@@ -113,7 +117,19 @@ bool hal_call_guest(const void *code, void *frame, bool intercepts_nmis, struct 
 
 /* Before and after code that has these sequences of src/hal/window.h, a bit for each. Not in an NMI. */
 void hal_begin_sequences(uint32_t sequences);
-void hal_end_sequences(uint32_t sequences);
+unsigned hal_end_sequences(uint32_t sequences); /* returns how many exceptions the sequences have raised */
+
+/* How often a debug exception has shown a trap flag that nobody had set, since the last call. The flag was
+ * cleared. */
+unsigned hal_take_stray_traps(void);
+
+/*
+ * The ways in which a CPU can idle. State 0 is HLT, and the others are C-states. hal_idle() is only for
+ * SEQUENCE_IDLE, whose timer ends it.
+ */
+#define HAL_MOST_IDLE_STATES 8
+unsigned hal_idle_states(void);
+void hal_idle(unsigned state);
 
 /* To the CPU that is parked. */
 void hal_send_init(void);

@@ -29,16 +29,12 @@ save_segments:
     mov [rdi + 2], ss
     mov [rdi + 4], ds
     mov [rdi + 6], es
-    mov [rdi + 8], fs
-    mov [rdi + 10], gs
     ret
 
 load_segments:
     mov ss, [rdi + 2]
     mov ds, [rdi + 4]
     mov es, [rdi + 6]
-    mov fs, [rdi + 8]
-    mov gs, [rdi + 10]
     pop rcx
     movzx eax, word [rdi]
     push rax

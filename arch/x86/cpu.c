@@ -4,6 +4,7 @@ _Static_assert(offsetof(struct cpu, guard) == 0x400, "CPU_GUARD in layout.inc");
 _Static_assert(offsetof(struct cpu, tss.rsp) == 0x40C, "CPU_RSP0 in layout.inc");
 _Static_assert(offsetof(struct cpu, in_nmi) == 0x480, "CPU_IN_NMI in layout.inc");
 _Static_assert(offsetof(struct cpu, nmi_nested) == 0x481, "CPU_NMI_NESTED in layout.inc");
+_Static_assert(offsetof(struct cpu, nmi_at_return) == 0x482, "CPU_NMI_AT_RETURN in layout.inc");
 
 /* Flat, with the accessed bit already set (SDM volume 3, "Segment Descriptors"). */
 #define DESCRIPTOR_CODE 0x00AF9B000000FFFFUL

@@ -47,11 +47,14 @@ struct cpu {
     /* Shared with this CPU's own interrupt handlers. */
     hal_nmi_handler *volatile nmi_handler;
     void *volatile nmi_context;
-    volatile bool in_nmi, nmi_nested;
+    volatile bool in_nmi, nmi_nested, nmi_at_return;
     volatile bool halted, halt_had_nmi, halt_had_nmi_first, halt_timer_fired;
     volatile unsigned nmi_burst;
     volatile unsigned lvt_interrupts;
-    volatile bool expects_traps; /* from a window's sequences */
+    volatile uint32_t sequences; /* of the window that runs */
+    volatile unsigned traps,
+        stray_traps;          /* exceptions that those asked for; debug exceptions that nobody did */
+    uint64_t syscall_msrs[3]; /* as the firmware had them */
 
     /* Other CPUs read these. */
     struct {

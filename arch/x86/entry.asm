@@ -65,7 +65,8 @@ nmi_entry:
     jb .nested
     cmp byte [rdx + CPU_IN_NMI], 0
     jne .nested
-    xor esi, esi
+    movzx esi, byte [rdx + CPU_NMI_AT_RETURN]
+    mov byte [rdx + CPU_NMI_AT_RETURN], 0
 .dispatch:
     mov byte [rdx + CPU_IN_NMI], 1
     cld
@@ -91,8 +92,9 @@ nmi_entry:
     mov esi, 1
     jmp .dispatch
 
-; At the IRET all is as at the entry, and the nested one is an NMI like any other.
+; At the IRET all is as at the entry, so the first NMI starts again from there. Its handler learns that it is nested.
 .nested_at_return:
+    mov byte [rdx + CPU_NMI_AT_RETURN], 1
     mov [rsp + SAVED_BYTES], rcx
     jmp .resume
 .nested:

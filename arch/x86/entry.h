@@ -41,8 +41,9 @@ struct exception_frame {
     struct iret_frame iret;
 };
 
+/* FS and GS are never loaded: a load would change their bases, and U-Boot's selectors are not even valid. */
 struct segments {
-    uint16_t cs, ss, ds, es, fs, gs;
+    uint16_t cs, ss, ds, es;
 };
 
 /* The gates' targets. */

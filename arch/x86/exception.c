@@ -1,7 +1,15 @@
 #include "arch/x86/emit/sequences.h"
 #include "arch/x86/entry.h"
+#include "arch/x86/uart.h"
+#include "src/lib/bits.h"
+#include "src/lib/text.h"
 
 #include <string.h>
+
+/* No window asks for more exceptions, so a trap flag that raises this many has been left set. */
+enum {
+    MOST_TRAPS = 2 * WINDOW_MAX_STEPS
+};
 
 /* An emulator that lacks RDPMC raises #UD. */
 static bool is_safe_access(const struct exception_frame *frame)
@@ -11,15 +19,48 @@ static bool is_safe_access(const struct exception_frame *frame)
            frame->iret.rip < (uintptr_t)safe_access_failed;
 }
 
-/* False unless a window's sequence has asked for it. */
-static bool resume_sequence(const struct cpu *cpu, struct exception_frame *frame)
+static bool is_asked_for(const struct cpu *cpu, uint64_t vector)
 {
-    if (!cpu->expects_traps || cpu->in_nmi)
+    if (cpu->in_nmi)
         return false;
-    if (frame->vector != VECTOR_PAGE_FAULT || read_cr2() != SEQUENCE_UNMAPPED_ADDRESS)
-        return frame->vector == VECTOR_DEBUG || frame->vector == VECTOR_BREAKPOINT;
-    frame->iret.rip += SEQUENCE_LOAD_BYTES;
+    if (vector == VECTOR_PAGE_FAULT)
+        return cpu->sequences & BIT(SEQUENCE_PAGE_FAULT) && read_cr2() == SEQUENCE_UNMAPPED_ADDRESS;
+    if (vector == VECTOR_DEBUG)
+        return cpu->sequences & BIT(SEQUENCE_SINGLE_STEP) && cpu->traps < MOST_TRAPS;
+    return vector == VECTOR_BREAKPOINT && cpu->sequences & BIT(SEQUENCE_BREAKPOINT);
+}
+
+/* Returns false if the interrupted code cannot go on. The runner reports both counts. */
+static bool resume(struct cpu *cpu, struct exception_frame *frame)
+{
+    if (is_asked_for(cpu, frame->vector)) {
+        cpu->traps++;
+        frame->iret.rip += frame->vector == VECTOR_PAGE_FAULT ? SEQUENCE_LOAD_BYTES : 0;
+        return true;
+    }
+    if (frame->vector != VECTOR_DEBUG || !(frame->iret.rflags & RFLAGS_TF))
+        return false;
+    cpu->stray_traps++;
+    frame->iret.rflags &= ~(uint64_t)RFLAGS_TF;
     return true;
+}
+
+unsigned hal_take_stray_traps(void)
+{
+    struct cpu *cpu = this_cpu();
+    unsigned count = cpu->stray_traps;
+    if (count)
+        cpu->stray_traps = 0;
+    return count;
+}
+
+/* This bypasses the log, since the exception may have come from the code that writes it. */
+static void announce(const struct cpu *cpu, const struct exception_frame *frame)
+{
+    char line[128];
+    text_format(line, sizeof line, "\r\n# exception cpu=%u vector=%lu code=0x%lx rip=0x%lx\r\n", cpu->index,
+                frame->vector, frame->error_code, frame->iret.rip);
+    uart_write_in_emergency(line);
 }
 
 /* Generated code is not to blame for a machine check, or for a fault in the NMI handler. */
@@ -39,10 +80,12 @@ void exception_dispatch(struct exception_frame *frame)
         frame->iret.rip = (uintptr_t)safe_access_failed;
         return;
     }
-    if (resume_sequence(this_cpu(), frame))
+    if (resume(this_cpu(), frame))
         return;
 
     struct guard *guard = responsible_guard(this_cpu(), frame->vector);
+    if (!guard || !guard->is_generated_code)
+        announce(this_cpu(), frame);
     /* Only a machine check can strike an idle CPU. The next job finds that CPU stuck. */
     while (!guard)
         __asm__ volatile("hlt");

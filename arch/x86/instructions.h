@@ -17,6 +17,7 @@ enum {
     EFER_LME = 1 << 8,
     EFER_NXE = 1 << 11,
     EFER_SVME = 1 << 12,
+    RFLAGS_TF = 1 << 8,
     RFLAGS_IF = 1 << 9,
 };
 
@@ -28,6 +29,8 @@ enum {
 #define MSR_STAR 0xC0000081U
 #define MSR_LSTAR 0xC0000082U
 #define MSR_FMASK 0xC0000084U
+#define MSR_FS_BASE 0xC0000100U
+#define MSR_GS_BASE 0xC0000101U
 #define MSR_VM_HSAVE_PA 0xC0010117U
 
 /* The operand of LGDT and LIDT. */
@@ -132,6 +135,23 @@ static inline uint8_t inb(uint16_t port)
 static inline void outb(uint16_t port, uint8_t value)
 {
     __asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
+}
+
+static inline uint32_t inl(uint16_t port)
+{
+    uint32_t value;
+    __asm__ volatile("inl %1, %0" : "=a"(value) : "Nd"(port));
+    return value;
+}
+
+static inline void outw(uint16_t port, uint16_t value)
+{
+    __asm__ volatile("outw %0, %1" : : "a"(value), "Nd"(port));
+}
+
+static inline void outl(uint16_t port, uint32_t value)
+{
+    __asm__ volatile("outl %0, %1" : : "a"(value), "Nd"(port));
 }
 
 static inline void cli(void)

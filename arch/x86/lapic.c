@@ -80,6 +80,11 @@ void hal_lvtpc_write(uint32_t value)
     write_register(APIC_LVT_PC, value);
 }
 
+uint32_t hal_lvtpc_address(void)
+{
+    return at_entry.x2apic ? HAL_X2APIC_LVTPC : (uint32_t)at_entry.address + APIC_LVT_PC;
+}
+
 uint32_t hal_extended_lvt_read(unsigned entry)
 {
     return read_lvt(APIC_EXTENDED_LVTS + 16 * entry);

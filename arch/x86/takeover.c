@@ -28,7 +28,7 @@ static struct {
     struct table_register gdt, idt;
     struct segments segments;
     uint16_t task;
-    uint64_t cr3, cr4, rflags;
+    uint64_t cr3, cr4, rflags, fs_base, gs_base;
 } firmware;
 
 static struct cpu *only_boot_cpu[] = {&boot.area.cpu};
@@ -110,6 +110,8 @@ void takeover_reclaim(void)
     cli();
     firmware.cr3 = read_cr3();
     firmware.cr4 = read_cr4();
+    firmware.fs_base = rdmsr(MSR_FS_BASE); /* a return to ring 3 may clear these */
+    firmware.gs_base = rdmsr(MSR_GS_BASE);
     lidt(idt_own());
     write_cr4(own_cr4);
     write_cr3(paging_root());
@@ -130,6 +132,8 @@ bool takeover_lend(void)
     write_cr3(firmware.cr3);
     write_cr4(firmware.cr4);
     load_segments(&firmware.segments);
+    wrmsr(MSR_FS_BASE, firmware.fs_base);
+    wrmsr(MSR_GS_BASE, firmware.gs_base);
     lidt(idt_lent());
     if (firmware.rflags & RFLAGS_IF)
         sti();

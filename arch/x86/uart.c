@@ -22,12 +22,14 @@ enum {
     LCR_SEVEN_BITS_OR_MORE = 0x02,
     LCR_DIVISOR_ACCESS = 0x80,
     MCR_DTR_RTS = 0x03,
+    MCR_LOOPBACK = 0x10,
     LSR_RECEIVED = 0x01,
     LSR_ROOM = 0x20,
     LSR_IDLE = 0x40,
 };
 
 enum {
+    PC_FIRST_PORT = 0x3F8,
     PC_CLOCK_HZ = 1843200,
     DEFAULT_BAUD = 115200,
     FIFO_BYTES = 16
@@ -41,7 +43,7 @@ enum {
 };
 
 static struct uart port;
-static bool is_open, stalled;
+static bool is_open, is_forgone, stalled;
 static unsigned timeouts, burst_bytes;
 
 static uint8_t read_register(const struct uart *uart, unsigned index)
@@ -136,6 +138,45 @@ void uart_flush(void)
 {
     if (is_open)
         wait_for(LSR_IDLE);
+}
+
+void uart_forgo(void)
+{
+    is_forgone = true;
+}
+
+void uart_write_in_emergency(const char *text)
+{
+    static const struct uart first = {.address = PC_FIRST_PORT, .stride = 1};
+    bool borrows = !is_open && !is_forgone && uart_present(&first);
+    if (borrows)
+        uart_open(&first);
+    uart_write(text);
+    is_open &= !borrows;
+}
+
+/* A receiver that never runs empty, such as a host that keeps sending, must not hold the boot up. */
+static bool drain_receiver(void)
+{
+    unsigned count = 0;
+    while (count <= FIFO_BYTES && hal_serial_poll() >= 0)
+        count++;
+    return count;
+}
+
+void uart_begin_loopback(void)
+{
+    uart_flush();
+    write_register(MCR, read_register(&port, MCR) | MCR_LOOPBACK);
+    drain_receiver();
+}
+
+bool uart_end_loopback(void)
+{
+    uart_flush();
+    bool received = drain_receiver();
+    write_register(MCR, read_register(&port, MCR) & (uint8_t)~MCR_LOOPBACK);
+    return received;
 }
 
 int hal_serial_poll(void)

@@ -24,6 +24,17 @@ void uart_open(const struct uart *uart);
 /* False if the port does not drain. It then drops text, without waiting, until it does. */
 bool uart_write(const char *text);
 
+/* Any CPU, at any time. Before a port has been chosen or turned off, it tries the PC's first one. */
+void uart_write_in_emergency(const char *text);
+
+/* Says that the run has no port, not even for an emergency. */
+void uart_forgo(void);
+
+/* In between, the port receives what is sent to it, and nothing leaves. The second returns whether anything
+ * was sent. */
+void uart_begin_loopback(void);
+bool uart_end_loopback(void);
+
 /* Waits until the last bit has left, as before a reset. */
 void uart_flush(void);
 

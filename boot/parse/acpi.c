@@ -81,7 +81,19 @@ static struct acpi_table with_root(struct acpi_table table, struct acpi_table ro
     return table;
 }
 
+struct acpi_table acpi_table_at(uint64_t address, const char *signature)
+{
+    const uint8_t *bytes = (const uint8_t *)address;
+    return bytes && memcmp(bytes, signature, 4) == 0 ? check_table(bytes)
+                                                     : broken("it is not at its address");
+}
+
 struct acpi_table acpi_find(const void *rsdp, const char *signature)
+{
+    return acpi_find_nth(rsdp, signature, 0);
+}
+
+struct acpi_table acpi_find_nth(const void *rsdp, const char *signature, unsigned index)
 {
     const uint8_t *pointer = rsdp;
     if (!pointer)
@@ -98,7 +110,7 @@ struct acpi_table acpi_find(const void *rsdp, const char *signature)
     size_t size = bytes_number(list + TABLE_LENGTH, 4);
     for (size_t offset = TABLE_HEADER_BYTES; offset + step <= size; offset += step) {
         const uint8_t *table = (const uint8_t *)bytes_number(list + offset, step);
-        if (table && memcmp(table, signature, 4) == 0)
+        if (table && memcmp(table, signature, 4) == 0 && index-- == 0)
             return with_root(check_table(table), check_table(list));
     }
     return (struct acpi_table){0};

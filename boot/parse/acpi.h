@@ -16,6 +16,12 @@ struct acpi_table {
 /* `rsdp` may be NULL. */
 struct acpi_table acpi_find(const void *rsdp, const char *signature);
 
+/* The same, for tables of which there can be several. `index` counts from 0. */
+struct acpi_table acpi_find_nth(const void *rsdp, const char *signature, unsigned index);
+
+/* For a table that the root table does not list. */
+struct acpi_table acpi_table_at(uint64_t address, const char *signature);
+
 /* The functions below set table->problem if the content is broken. */
 
 /* No MADT lists more CPUs. */

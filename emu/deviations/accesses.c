@@ -6,6 +6,7 @@
 #include "emu/samplers.h"
 
 #define SHORTEST_CLEAN_PERIOD 32
+#define SMALL_VALUE 100
 #define PHANTOM_EVENTS 1000
 #define EVENTS_LOST_AT_STOP 5
 #define LATER_FIXED_COUNTERS UINT64_C(0xF800000000)
@@ -140,6 +141,9 @@ static bool deviate_counter_write(struct pmu *pmu, struct reg *reg, uint64_t *va
         counting_load(pmu, neighbour_of(reg->n), *value);
     if ((pmu->status & bit(reg->n)) && strikes(pmu, FAULT_WRITE_CLEARS_STATUS, reg->n))
         pmu->status &= ~bit(reg->n);
+    if (pmu->running & pmu->interrupting & bit(reg->n) && pmu->counters[reg->n].value > pmu->value_mask / 2 &&
+        *value - 1 < SMALL_VALUE && strikes(pmu, FAULT_SIGN_CHANGE_FIRES, reg->n))
+        interrupts_raise(pmu, reg->n, pmu->now);
     deviate_write_width(pmu, reg, value);
     return true;
 }

@@ -38,6 +38,10 @@ void deviate_tick(struct pmu *pmu);
 void deviate_nmi_taken(struct pmu *pmu);
 bool deviate_unblock(struct pmu *pmu); /* true: NMIs are no longer blocked */
 
+/* idle.c */
+void deviate_power_states(const struct pmu *pmu, uint32_t leaf, uint32_t registers[4]);
+void deviate_halt(struct pmu *pmu);
+
 /* errata.c */
 void errata_program(struct pmu *pmu, unsigned n, struct program *program);
 void errata_ring_changed(struct pmu *pmu);

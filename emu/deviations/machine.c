@@ -33,6 +33,7 @@ void deviate_identity(struct settings *settings)
             generation->core.general = 0xFF;
     }
     settings->on[QUIRK_PMI_AFTER_ZERO] |= settings->on[QUIRK_STATUS_AFTER_ZERO];
+    settings->on[QUIRK_POWER_STATES] |= settings->on[FAULT_DEEP_IDLE_CLEARS];
     settings->on[QUIRK_IBS_LATE_SAMPLE] |= settings->on[QUIRK_IBS_SLOW_SAMPLE];
     if (settings->on[QUIRK_KVM_GUEST]) {
         generation->version = 2;
@@ -142,8 +143,8 @@ void pmu_interrupt_taken(struct pmu *pmu, bool is_nmi)
     if (!is_nmi)
         return;
     pmu->stats.nmis++;
-    pmu->pmi_pending = false;
     deviate_nmi_taken(pmu);
+    pmu->pmi_pending = false;
 }
 
 /* A lock that was taken speculatively is sometimes rolled back, but stays counted. */

@@ -4,7 +4,8 @@
 
 /* In instructions, unless named otherwise. */
 #define DOUBLE_DELAY 20
-#define EARLY_EVENTS 100 /* more than the default skid, which would hide it */
+#define EARLY_EVENTS 100         /* more than the default skid, which would hide it */
+#define SLIGHTLY_EARLY_EVENTS 40 /* fewer than the way into a handler takes */
 #define LATE_SKID 1500
 #define JITTER 40
 #define TAIL_SKID 50000
@@ -31,6 +32,8 @@ uint64_t deviate_period(struct pmu *pmu, unsigned n, uint64_t until_pmi)
         return bit(32) - (uint32_t)counter->value;
     if (counter->value && strikes(pmu, FAULT_EARLY_NMI, n))
         return until_pmi > EARLY_EVENTS ? until_pmi - EARLY_EVENTS : 1;
+    if (until_pmi > SLIGHTLY_EARLY_EVENTS && counter->value && strikes(pmu, FAULT_NMI_BEFORE_WRAP, n))
+        return until_pmi - SLIGHTLY_EARLY_EVENTS;
     if (!counter->value && strikes(pmu, FAULT_ZERO_OVERFLOWS, n))
         return 1;
     return until_pmi;
@@ -48,6 +51,8 @@ uint64_t deviate_next_period(struct pmu *pmu, unsigned n, uint64_t until_pmi)
 uint64_t deviate_least_skid(const struct pmu *pmu)
 {
     uint64_t skid = is_on(pmu, QUIRK_SKID_JITTER) ? pmu->settings->skid / 2 : pmu->settings->skid;
+    if (is_on(pmu, FAULT_NMI_BEFORE_WRAP))
+        return 0;
 
     return is_on(pmu, QUIRK_LATE_NMI) ? skid + LATE_SKID : skid;
 }
@@ -56,7 +61,7 @@ uint64_t deviate_skid(struct pmu *pmu)
 {
     uint64_t skid = deviate_least_skid(pmu);
 
-    if (!is_on(pmu, QUIRK_SKID_JITTER))
+    if (!is_on(pmu, QUIRK_SKID_JITTER) || is_on(pmu, FAULT_NMI_BEFORE_WRAP))
         return skid;
     if (random_below(pmu, TAIL_ONE_IN) == 0)
         return skid + TAIL_SKID + random_below(pmu, TAIL_SKID / 10);

@@ -5,6 +5,8 @@
  */
 #include "emu/qemu/instructions.h"
 
+#include "emu/qemu/host.h"
+
 #define CR4_PCE (1U << 8)
 #define HOST_PC() ((uintptr_t)__builtin_return_address(0))
 
@@ -181,6 +183,44 @@ static void on_mwait(unsigned vcpu_index, void *site)
     halt(begin(vcpu_index, site, SVM_EXIT_MWAIT, 0, HOST_PC()));
 }
 
+/* With the quirk power-states the model carries these two out itself, because QEMU's CPU may lack them. */
+static void on_own_monitor(unsigned vcpu_index, void *site)
+{
+    vcpu_skip_instruction(vcpu_at(vcpu_index), size_of(site), HOST_PC());
+}
+
+/* It ends at once, which the architecture allows. */
+static void on_own_mwait(unsigned vcpu_index, void *site)
+{
+    struct vcpu *vcpu = begin(vcpu_index, site, SVM_EXIT_MWAIT, 0, HOST_PC());
+
+    pmu_mwait(&vcpu->pmu, (uint32_t)vcpu->cpu.regs[RAX]);
+    pmu_halt(&vcpu->pmu);
+    vcpu_skip_instruction(vcpu, size_of(site), HOST_PC());
+}
+
+static void on_iret(unsigned vcpu_index, void *site)
+{
+    struct vcpu *vcpu = vcpu_at(vcpu_index);
+    uint64_t *regs = vcpu->cpu.regs;
+    struct {
+        uint64_t rip, cs, rflags, rsp;
+    } frame;
+
+    if (!(*vcpu->cpu.hflags2 & HFLAGS2_NMI_BLOCKED) ||
+        !qemu_host.memory(vcpu, regs[RSP], &frame, sizeof frame, false))
+        return;
+    struct interrupted code = {frame.rflags, regs[R11], .in_ring_3 = frame.cs & 3};
+    qemu_host.memory(vcpu, frame.rsp, &code.top_of_stack, sizeof code.top_of_stack, false);
+    vcpu_sync(vcpu, index_of(site));
+    if (pmu_nmi_returns(&vcpu->pmu, &code))
+        vcpu_skip_instruction(vcpu, 0, HOST_PC());
+    frame.rflags = code.rflags;
+    regs[R11] = code.r11;
+    qemu_host.memory(vcpu, regs[RSP], &frame, sizeof frame, true);
+    qemu_host.memory(vcpu, frame.rsp, &code.top_of_stack, sizeof code.top_of_stack, true);
+}
+
 static void on_locked(unsigned vcpu_index, void *site)
 {
     struct vcpu *vcpu = vcpu_at(vcpu_index);
@@ -245,6 +285,15 @@ static qemu_exec_callback *callback_for(const struct vcpu *vcpu, const struct bl
         if (!is_on(&vcpu->pmu, QUIRK_UNEQUAL_TSCS) || block->context & CONTEXT_GUEST)
             return NULL;
         return has_next(block, index) ? on_rdtsc : on_final_rdtsc;
+    case OPCODE_IRET:
+        return pmu_watches_iret(&vcpu->pmu) && !(block->context & CONTEXT_GUEST) ? on_iret : NULL;
+    case OPCODE_MONITOR:
+    case OPCODE_MWAIT:
+        if (block->context & CONTEXT_USER)
+            return NULL;
+        if (is_on(&vcpu->pmu, QUIRK_POWER_STATES))
+            return opcode == OPCODE_MWAIT ? on_own_mwait : on_own_monitor;
+        return privileged_callback(block, index, opcode);
     case OPCODE_LOCKED:
         return is_on(&vcpu->pmu, QUIRK_SPEC_LOCK_MAP) ? on_locked : NULL;
     default:

@@ -13,7 +13,9 @@ enum {
     RAX,
     RCX,
     RDX,
-    RBX
+    RBX,
+    RSP,
+    R11 = 11
 };
 
 enum svm_exit {

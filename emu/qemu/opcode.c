@@ -31,6 +31,8 @@ static enum opcode classify_two_byte(uint8_t opcode, uint8_t modrm, uint8_t rex)
 {
     switch (opcode) {
     case 0x01:
+        if (modrm == 0xC8)
+            return OPCODE_MONITOR;
         return modrm == 0xC9 ? OPCODE_MWAIT : modrm == 0xD8 ? OPCODE_VMRUN : OPCODE_PLAIN;
     case 0x05: /* SYSCALL */
     case 0x07: /* SYSRET */
@@ -67,9 +69,10 @@ static enum opcode classify_one_byte(uint8_t opcode, uint8_t modrm, bool rep)
     case 0x9A:          /* far CALL */
     case 0xC2 ... 0xC3: /* RET */
     case 0xCA ... 0xCB: /* far RET */
-    case 0xCF:          /* IRET */
     case 0xE8 ... 0xEB: /* CALL, JMP */
         return OPCODE_BRANCH;
+    case 0xCF:
+        return OPCODE_IRET;
     case 0xFF:
         return extension >= 2 && extension <= 5 ? OPCODE_BRANCH : OPCODE_PLAIN;
     case 0xCC ... 0xCD:

@@ -10,6 +10,7 @@ enum opcode {
     OPCODE_PLAIN,
     OPCODE_BRANCH,
     OPCODE_CONDITIONAL, /* a branch too */
+    OPCODE_IRET,        /* a branch too */
     OPCODE_INT,         /* a branch that QEMU carries out as an exception */
     OPCODE_REP_STRING,
     OPCODE_LOCKED,
@@ -19,6 +20,7 @@ enum opcode {
     OPCODE_RDTSC,
     OPCODE_CPUID,
     OPCODE_HLT,
+    OPCODE_MONITOR,
     OPCODE_MWAIT,
     OPCODE_WRITE_CR8,
     OPCODE_VMRUN,

@@ -52,7 +52,8 @@ static struct block *new_block(struct vcpu *vcpu, const struct qemu_plugin_tb *t
     block->context = (uint8_t)context_of(vcpu, last);
     block->last = classify(vcpu, last);
     block->conditionals = block->last == OPCODE_CONDITIONAL;
-    block->branches = block->conditionals || block->last == OPCODE_BRANCH || block->last == OPCODE_INT;
+    block->branches = block->conditionals || block->last == OPCODE_BRANCH || block->last == OPCODE_IRET ||
+                      block->last == OPCODE_INT;
     block->next_allocated = vcpu->allocated;
     vcpu->allocated = block;
     return block;

@@ -128,6 +128,7 @@ static void run_entry(const struct options *options, const struct plan_entry *en
 
     uint64_t start = hal_tsc();
     script_parse(&run.scenario, entry->source->text, entry->source->size, &unused);
+    run.machine.assignment.is_built_in = !entry->users;
     run.machine.assignment.skips_idle_events =
         (entry->users || entry->optional) && platform_has_modelled_pmu();
     if (run.scenario.programs)

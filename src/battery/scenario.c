@@ -8,7 +8,8 @@
 /* For each unit of scale. A built-in scenario takes under a second; moving a large machine takes minutes. */
 enum {
     TIME_LIMIT_MS = 90 * 1000,
-    MOVE_TIME_LIMIT_MS = 600 * 1000
+    MOVE_TIME_LIMIT_MS = 600 * 1000,
+    CPUS_IN_TIME = 4 /* so many virtual CPUs on one core stay well within the limit */
 };
 
 static bool is_able(const struct machine *machine, unsigned cpu)
@@ -50,11 +51,19 @@ static void job(unsigned cpu, void *context)
         core->first_team = core->runner.team;
 }
 
+/* All of a virtual machine's CPUs may have to share one core of its host. */
+static uint64_t time_limit_ms(const struct machine *machine, const struct scenario *scenario, unsigned scale)
+{
+    unsigned sharing =
+        machine->facts[0].pmu.is_virtual ? (machine->cpu_count + CPUS_IN_TIME - 1) / CPUS_IN_TIME : 1;
+    return (uint64_t)(scenario->moves ? MOVE_TIME_LIMIT_MS : TIME_LIMIT_MS) * scale * sharing;
+}
+
 static void prepare(struct machine *machine, const struct scenario *scenario, unsigned scale,
                     bool stop_at_finding)
 {
     struct assignment *assignment = &machine->assignment;
-    assignment->time_limit_ms = (uint64_t)(scenario->moves ? MOVE_TIME_LIMIT_MS : TIME_LIMIT_MS) * scale;
+    assignment->time_limit_ms = time_limit_ms(machine, scenario, scale);
     machine->scale = scale;
     assignment->scenario = scenario;
     assignment->stop_at_finding = stop_at_finding;
@@ -65,7 +74,8 @@ static void prepare(struct machine *machine, const struct scenario *scenario, un
     /* The windows' code does not depend on the counters. Each CPU lowers the scenario again for its own. */
     struct program *program = &machine->cores[0]->runner.program;
     lower(scenario, &(const struct common_counters){0}, program);
-    compile_windows(program, (struct code){.at = machine->code}, assignment->windows);
+    compile_windows(program, (struct code){machine->code, .x2apic = hal_lvtpc_address() == HAL_X2APIC_LVTPC},
+                    assignment->windows);
 
     for (unsigned cpu = 0; cpu < machine->cpu_count; cpu++) {
         outcome_clear(outcome_of(machine, cpu), scenario);
@@ -121,6 +131,19 @@ static void calibrate(struct machine *machine, const struct outcome *all)
                 learn(machine, which, mark->record);
 }
 
+/* An exception has ended a CPU's job. If an NMI came since that CPU's last window or trial began, it is to
+ * blame. */
+static void blame_nmi_for_exception(const struct machine *machine, struct outcome *all)
+{
+    const struct runner *runner = machine->runners[all->error.cpu];
+    if (!machine->assignment.is_built_in || runner->probe.nmi.tsc <= runner->probe.main.tsc)
+        return;
+    struct placed_finding placed = {exception_finding(all->error.fault.vector, all->error.fault.rip),
+                                    .cpu = all->error.cpu};
+    placed.finding.line = runner->probe.line;
+    outcome_add_finding(all, &placed);
+}
+
 static unsigned cpus_needed(const struct scenario *scenario)
 {
     return (scenario->team ? scenario->team : 1U) + scenario->sends_init;
@@ -159,6 +182,8 @@ void machine_run_scenario(struct machine *machine, const struct scenario *scenar
     if (scenario->sends_init && !ret_result->fatal)
         hal_revive_last_cpu();
     machine_merge(machine, ret_result);
+    if (ret_result->fatal && all->error.faulted)
+        blame_nmi_for_exception(machine, all);
     if (plan_is_control(scenario->name))
         calibrate(machine, all);
 }

@@ -95,6 +95,7 @@ static rule *const own_rules[TOPICS] = {
     [REC_NMI_END] = judge_nmi_end,     [REC_EPOCH] = end_epoch,     [REC_HALT] = judge_halt,
     [REC_TRIAL_END] = end_trial,       [REC_UNSURE] = stop_judging, [REC_RESET] = reset,
     [REC_REFUSED] = judge_refused,     [REC_STORM] = judge_storm,   [REC_UNMET] = judge_unmet,
+    [REC_DAMAGE] = judge_damage,
 };
 
 static void add_rules(struct checker *checker, rule *const rules[TOPICS])

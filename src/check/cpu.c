@@ -1,4 +1,5 @@
-/* A CPU must hold back an NMI during a handler, and must wake from a halt for one, wherever it comes from. */
+/* A CPU must hold back an NMI during a handler and after a MOV to SS, and must wake from a halt for one,
+ * wherever it comes from. */
 #include "src/check/internal.h"
 
 /*
@@ -29,4 +30,12 @@ void judge_halt(struct checker *checker, const struct record *halt)
     if (waited && halt->value & HALT_TIMER)
         report_if_repeated(checker, HOW_SLEPT_ON, PMU_NO_COUNTER, plain("the NMI to end the halt"),
                            plain("the timer ended it"));
+}
+
+void judge_shadow(struct checker *checker, const struct record *nmi)
+{
+    if (nmi->flags & RECORD_IN_SHADOW && !tolerate(checker, TOLERANCE_QEMU_SHADOW) &&
+        !tolerate(checker, TOLERANCE_IN_SHADOW))
+        report(checker, HOW_IN_SHADOW, PMU_NO_COUNTER, plain("one more instruction first"),
+               plain("an NMI straight after MOV SS"));
 }

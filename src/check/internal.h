@@ -128,10 +128,10 @@ rule judge_nmi, judge_snapshot_end, judge_nmi_end;
 bool would_explain_foreign_nmi(const struct checker *checker);
 
 /* cpu.c */
-rule judge_blocking, judge_halt;
+rule judge_blocking, judge_shadow, judge_halt;
 
 /* failures.c */
-rule judge_unmet, judge_refused, judge_storm;
+rule judge_unmet, judge_refused, judge_storm, judge_damage;
 
 /* counters/least.c. Accounts for the code that ran just before a record, in the counters that run. */
 rule count_code_before;

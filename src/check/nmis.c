@@ -15,6 +15,7 @@ void judge_nmi(struct checker *checker, const struct record *record)
         .counter = PMU_NO_COUNTER,
     };
     judge_blocking(checker, record);
+    judge_shadow(checker, record);
 }
 
 static bool could_bring(const struct checker *checker, const struct cause *cause, uint32_t lvt)
@@ -139,6 +140,7 @@ static void explain(struct checker *checker, const struct candidates *candidates
     nmi->by_erratum = tolerance_types[cause.tolerance].erratum || tolerance_types[cause.tolerance].differs;
     nmi->early = nmi->by_pmu && skid < checker->calibration->of[CALIBRATED_SKID];
     nmi->counter = cause.counter;
+    nmi->has_one_cause = !candidates->several;
     checker->lvtpc.masking_pmis +=
         cause.source->through_lvtpc && !checker_blocked(checker) && lvt & HAL_LVT_MASKED;
     checker->lvtpc.held_may_come &= !cause.behind_mask;

@@ -3,7 +3,8 @@
 
 enum tag {
     FROM_OUTSIDE,
-    FROM_HANDLER /* The NMI was sent while a handler ran, so the CPU has to keep it pending. */
+    FROM_HANDLER, /* The NMI was sent while a handler ran, so the CPU has to keep it pending. */
+    LATCHED /* That handler has also waited for it to arrive, so it must come straight after the IRET. */
 };
 
 /* Returns by how much a count has grown. The main line may record a count later than a handler does a newer
@@ -72,11 +73,29 @@ static void judge_acknowledged(struct checker *checker, const struct record *rec
     add_total(checker, TOTAL_REPORTED, catch_up(&checker->sent.acknowledged, (unsigned)record->value));
 }
 
+static void note_wait(struct checker *checker, const struct record *record UNUSED)
+{
+    FOR_EACH_CAUSE (cause, checker)
+        if (checker->nmi.running && cause->source == &sent_source && cause->tag == FROM_HANDLER &&
+            cause->duty == DUTY_MUST)
+            cause->tag = LATCHED;
+}
+
+/* Linux takes two NMIs for a pair only if they have the same RIP. An NMI can be slow, but not in every
+ * repetition. */
+static void taken(struct checker *checker, const struct cause *cause)
+{
+    if (cause->tag == LATCHED && cause->duty == DUTY_MUST && !checker->nmi.back_to_back)
+        report_if_repeated(checker, HOW_LATCHED_LATE, PMU_NO_COUNTER,
+                           words("the NMI at 0x%lx", checker->nmi_before.rip),
+                           words("the NMI at 0x%lx", checker->nmi.rip));
+}
+
 static void expired(struct checker *checker, const struct cause *cause)
 {
     if (cause->duty != DUTY_MUST)
         return;
-    report(checker, cause->tag == FROM_HANDLER ? HOW_NOT_LATCHED : HOW_NO_IPI, PMU_NO_COUNTER,
+    report(checker, cause->tag == FROM_OUTSIDE ? HOW_NO_IPI : HOW_NOT_LATCHED, PMU_NO_COUNTER,
            plain("the NMI that was sent"), plain("none"));
     forget_unreported(checker, NULL);
 }
@@ -85,8 +104,10 @@ const struct source sent_source = {
     .rules = {[REC_SENT] = judge_sent,
               [REC_ACKNOWLEDGED] = judge_acknowledged,
               [REC_NMI_END] = judge_claim,
+              [REC_UNTIMED] = note_wait,
               [REC_EPOCH] = check_reported,
               [REC_RESET] = forget_unreported},
+    .taken = taken,
     .expired = expired,
     .awaits_handler = awaits_handler,
 };

@@ -66,7 +66,7 @@ struct nmi {
     uint64_t trial, work; /* when it came */
     bool running;         /* its handler has not returned */
     bool back_to_back;    /* the main line ran nothing between the NMI before and this one */
-    bool explained, by_pmu, ambiguous;
+    bool explained, has_one_cause, by_pmu, ambiguous;
     bool early;      /* it came sooner than the usual skid, so it may have been a stray NMI */
     bool by_erratum; /* an erratum or a difference raised it, so the driver may have found nothing to claim it
                         by */

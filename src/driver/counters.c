@@ -56,6 +56,20 @@ void write_counter(struct driver *driver, unsigned counter, int64_t value)
     extend_sign(driver, counter, value);
 }
 
+/* The next write may erase the only evidence of an overflow whose NMI is on its way. */
+void expect_erased_nmi(struct driver *driver, unsigned counter)
+{
+    expect_nmis(driver, 1);
+    if (driver->listener.overwrites)
+        driver->listener.overwrites(driver->listener.context, counter);
+}
+
+void driver_tell_stopped(struct driver *driver, uint64_t counters)
+{
+    while (counters && driver->listener.stopped)
+        driver->listener.stopped(driver->listener.context, take_bit(&counters));
+}
+
 static struct driver_write plan_load(struct driver *driver, unsigned counter, int64_t value, int64_t period)
 {
     const struct pmu_counter *registers = &driver->pmu->counters[counter];
@@ -63,9 +77,8 @@ static struct driver_write plan_load(struct driver *driver, unsigned counter, in
     own(driver, counter);
     extend_sign(driver, counter, value);
 
-    /* This write may erase the only evidence of an overflow whose NMI is on its way. */
     if (driver->planned.armed & driver->ran & bit)
-        expect_nmis(driver, 1);
+        expect_erased_nmi(driver, counter);
     driver->ran = (driver->ran & ~bit) | (driver->planned.active & bit);
     driver->planned.armed = (driver->planned.armed & ~bit) | (value < 0 ? bit : 0);
     if (period || driver->slots[counter].period != DRIVER_LONG_PERIOD)
@@ -173,10 +186,12 @@ void driver_drop_plans(struct driver *driver)
  */
 void driver_apply(struct driver *driver, struct driver_write write)
 {
+    uint64_t stopped = driver->view.active & ~write.after.active;
     driver->view.armed = write.after.armed & (driver->view.armed | write.after.active);
     driver->view.active |= write.after.active;
     write_beside_pebs(driver, write.reg, write.value);
     driver->view = write.after;
+    driver_tell_stopped(driver, stopped);
 }
 
 static void release(struct driver *driver, unsigned counter)

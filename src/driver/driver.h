@@ -68,6 +68,13 @@ struct driver_memory {
     bool swallow;
 };
 
+/* Tells a handler that is written in the language what the main line does. Both functions may be NULL. */
+struct driver_listener {
+    void (*stopped)(void *context, unsigned counter);
+    void (*overwrites)(void *context, unsigned counter); /* before a write that can erase an overflow */
+    void *context;
+};
+
 struct driver {
     const struct pmu *pmu;
     const struct policy *policy;
@@ -75,6 +82,7 @@ struct driver {
     struct probe *probe;
     struct pmu_state *shadow; /* the control registers, as planned */
 
+    struct driver_listener listener;
     volatile struct driver_view view;
     struct driver_view planned;
     volatile uint64_t owned;
@@ -123,6 +131,7 @@ struct driver_write driver_plan_start(struct driver *driver, unsigned counter, s
 struct driver_write driver_plan_stop(struct driver *driver, unsigned counter, enum driver_stop way);
 struct driver_write driver_plan_global(struct driver *driver, uint64_t counters, bool run);
 void driver_apply(struct driver *driver, struct driver_write write);
+void driver_tell_stopped(struct driver *driver, uint64_t counters); /* after a window has stopped them */
 void driver_release(struct driver *driver, unsigned counter);
 
 /* Forgets the writes that were planned and did not happen. Only driver_let_go() may follow. */

@@ -28,7 +28,7 @@ static void expect_late_nmi(struct driver *driver, unsigned unit)
 {
     if (!(driver->planned.active & ~driver->finished & BIT(unit)))
         return;
-    expect_nmis(driver, 1);
+    expect_erased_nmi(driver, unit);
     if (chosen(driver, CHOICE_FORGIVE) != FORGIVE_COUNTED)
         driver->started |= BIT(unit);
 }

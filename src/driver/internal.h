@@ -16,6 +16,7 @@ enum {
 
 /* counters.c */
 void own(struct driver *driver, unsigned counter);
+void expect_erased_nmi(struct driver *driver, unsigned counter);
 void begin_counting(struct driver *driver, unsigned counter);
 void extend_sign(struct driver *driver, unsigned counter, int64_t value);
 void write_counter(struct driver *driver, unsigned counter, int64_t value);

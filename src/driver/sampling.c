@@ -120,6 +120,7 @@ void stop_event(struct driver *driver, struct driver_placement *placement)
     event->total += used;
     event->samples +=
         (int64_t)reading.samples + (wrapped && event->period ? 1 + reading.value / event->period : 0);
+    driver_tell_stopped(driver, BIT(counter));
     if (wrapped)
         expect_nmis(driver, 1);
     if (wrapped && reading.value > 0 && chosen(driver, CHOICE_WRAPPED) == WRAPPED_IS_HUGE)

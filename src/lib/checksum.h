@@ -19,8 +19,9 @@ static inline bool is_added_escape(const char *c)
 
 static inline uint32_t checksum_line(uint32_t sum, const char *line, size_t length)
 {
-    /* A handler writes this line, behind the back of the code that keeps the sum. */
-    if (strncmp(line, "# waiting ", sizeof "# waiting") == 0)
+    /* Handlers write these lines, behind the back of the code that keeps the sum. */
+    if (strncmp(line, "# waiting ", sizeof "# waiting") == 0 ||
+        strncmp(line, "# exception ", sizeof "# exception") == 0)
         return sum;
     while (length && line[length - 1] == ' ')
         length--;

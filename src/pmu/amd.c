@@ -66,6 +66,10 @@ void amd_discover(struct pmu *pmu, const struct cpu_identity *cpu)
         pmu_add_feature(pmu, PMU_PAIRS);
     if (has_svm())
         pmu_add_feature(pmu, PMU_SVM);
+    if (pmu_leaf(0x80000008, 0).ebx & CPUID_IRPERF) {
+        pmu_add_shared(pmu, AMD_HWCR, ROLE_HWCR);
+        pmu_add_feature(pmu, PMU_IRPERF);
+    }
     ibs_discover(pmu, cpu);
     for (unsigned event = 0; event < PMU_GENERAL_EVENTS; event++)
         pmu->codes[event] = pmu_event_codes[event].amd;

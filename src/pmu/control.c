@@ -180,6 +180,8 @@ uint64_t pmu_protected_bits(const struct pmu *pmu, pmu_reg reg)
         return pmu_fixed_fields(pmu->owned);
     case ROLE_DEBUG_CONTROL:
         return ~DEBUGCTL_FREEZE_ON_PMI;
+    case ROLE_HWCR:
+        return ~HWCR_IRPERF_ENABLE;
     case ROLE_PEBS_ENABLE: /* Its other bits send records to other places. */
         return ~(pmu->precise & pmu->usable);
     default:

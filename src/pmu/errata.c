@@ -57,6 +57,22 @@ static bool is_family_16h_to_18h(const struct cpu_identity *cpu, bool listed)
     return cpu->amd && cpu->family >= 0x16 && cpu->family <= 0x18;
 }
 
+/* In family 17h, the models below 30h are Zen 1, and the others Zen 2. */
+static bool is_zen_1(const struct cpu_identity *cpu, bool listed)
+{
+    return listed && cpu->model < 0x30;
+}
+
+static bool is_zen_2(const struct cpu_identity *cpu, bool listed)
+{
+    return listed && cpu->model >= 0x30;
+}
+
+static bool is_zen_1_to_milan(const struct cpu_identity *cpu, bool listed)
+{
+    return listed || (cpu->amd && cpu->family == 0x19 && cpu->model < 0x10);
+}
+
 const struct erratum_type erratum_types[ERRATA] = {
     [ERRATUM_WRITE_TWICE] = {"write-twice", "One write to a counter may not take",
                              "Intel N15; Linux arch/x86/events/intel/p4.c", REMEDY_AVOID, .family = 15,
@@ -108,6 +124,15 @@ const struct erratum_type erratum_types[ERRATA] = {
     [ERRATUM_FETCH_RELOAD] = {"ibs-fetch-reload",
                               "IBS's fetch unit counts afresh only when its enable bit goes from 0 to 1",
                               "Linux 221bfce5ebbd", REMEDY_AVOID, .applies = is_family_16h_to_18h},
+    [ERRATUM_IRPERF] = {"irperf-after-idle", "IRPERF may be wrong after the core has idled",
+                        "AMD 1054; Linux 21b5ee59ef18", REMEDY_AVOID, .amd = true, .family = 0x17,
+                        .applies = is_zen_1, .hides_it = true},
+    [ERRATUM_RETIRE_OVERCOUNT] = {"retire-overcount", "Retired instructions and branches may be overcounted",
+                                  "AMD 990, 1291, 1292", REMEDY_NAME, .amd = true, .family = 0x17,
+                                  .applies = is_zen_1_to_milan},
+    [ERRATUM_IBS_IDLE] = {"ibs-valid-lost",
+                          "An IBS sample on the way into CC6 interrupts without its valid bit", "AMD 1215",
+                          REMEDY_NAME, .amd = true, .family = 0x17, .applies = is_zen_2},
 };
 
 uint32_t errata_of(const struct cpu_identity *cpu)

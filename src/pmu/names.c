@@ -38,6 +38,7 @@ const char *const pmu_role_names[PMU_ROLES] = {
     [ROLE_PEBS_ENABLE] = "pebs-enable",
     [ROLE_PEBS_DATA] = "pebs-data",
     [ROLE_DS_AREA] = "ds-area",
+    [ROLE_HWCR] = "hwcr",
 };
 
 const struct pmu_feature_name pmu_feature_names[PMU_FEATURES] = {
@@ -64,6 +65,8 @@ const struct pmu_feature_name pmu_feature_names[PMU_FEATURES] = {
     [PMU_SVM] = {"svm", "no SVM, or it is disabled"},
     [PMU_GUEST_ONLY] = {"guest-only", "no SVM, or the selectors do not keep GuestOnly and HostOnly"},
     [PMU_PAIRS] = {"pairs", "no merged pairs of counters"},
+    [PMU_IRPERF] = {"irperf", "no IRPERF counter, or one that an erratum makes unreliable"},
+    [PMU_APERF] = {"aperf", "no APERF and MPERF"},
 };
 
 void pmu_counter_name(unsigned counter, char ret_name[PMU_MAX_NAME])

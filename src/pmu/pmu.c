@@ -5,8 +5,9 @@
 #include <string.h>
 
 const struct pmu_leaf_name pmu_leaves[PMU_LEAVES] = {
-    {0, 0},    {1, 0},    {4, 0},          {7, 0},          {7, 1},          {0xA, 0},        {0x1A, 0},
-    {0x23, 0}, {0x23, 1}, {0x80000000, 0}, {0x80000001, 0}, {0x80000022, 0}, {0x8000001B, 0},
+    {0, 0},          {1, 0},    {4, 0},          {7, 0},          {7, 1},          {0xA, 0},
+    {0x1A, 0},       {0x23, 0}, {0x23, 1},       {0x80000000, 0}, {0x80000001, 0}, {0x80000022, 0},
+    {0x8000001B, 0}, {6, 0},    {0x40000000, 0}, {0x80000008, 0},
 };
 
 struct hal_cpuid pmu_leaf(uint32_t leaf, uint32_t subleaf)
@@ -68,6 +69,10 @@ void pmu_discover(struct pmu *pmu)
         (struct pmu){.vendor = pmu_vendor(), .generation = "none", .shortest_period = 2, .register_count = 1};
     struct cpu_identity cpu = identify(pmu->vendor);
     pmu->is_virtual = cpu.hypervisor;
+    pmu->is_emulated_by_qemu =
+        cpu.hypervisor && memcmp(&(uint32_t){hal_cpuid(0x40000000, 0).ebx}, "TCGT", 4) == 0;
+    if (pmu_leaf(6, 0).ecx & CPUID_APERF_MPERF)
+        pmu_add_feature(pmu, PMU_APERF);
     pmu->errata = errata_of(&cpu);
     for (uint64_t set = pmu->errata; set;) {
         uint32_t period = erratum_types[take_bit(&set)].shortest_period;
@@ -152,6 +157,7 @@ bool pmu_is_pmu_address(uint64_t msr)
         {IA32_PEBS_ENABLE, 1},
         {AMD_IBS_FETCH_CTL, 1},
         {AMD_IBS_OP_CTL, 1},
+        {AMD_HWCR, 1},
     };
     for (size_t i = 0; i < COUNT_OF(ranges); i++)
         if (msr - ranges[i].first < ranges[i].count)

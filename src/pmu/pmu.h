@@ -75,6 +75,8 @@ enum pmu_feature {
     PMU_SVM,
     PMU_GUEST_ONLY,
     PMU_PAIRS,
+    PMU_IRPERF,
+    PMU_APERF,
     PMU_FEATURES,
 };
 
@@ -97,6 +99,7 @@ enum pmu_role {
     ROLE_PEBS_ENABLE,
     ROLE_PEBS_DATA,
     ROLE_DS_AREA,
+    ROLE_HWCR,
     PMU_ROLES,
 };
 
@@ -148,7 +151,7 @@ struct pmu {
     uint64_t overflow_flag; /* a bit of each counter's control that a wrap sets, and software must clear */
     uint32_t errata;
     bool strict; /* errata and imprecision are findings */
-    bool netburst, unmask_while_stopped, counts_smis, is_virtual;
+    bool netburst, unmask_while_stopped, counts_smis, is_virtual, is_emulated_by_qemu;
     unsigned thread;                  /* NetBurst: which of the two that share the counters */
     pmu_reg escr[PMU_GENERAL_EVENTS]; /* NetBurst */
     pmu_reg shared[PMU_ROLES];        /* the registers that belong to no one counter */
@@ -168,7 +171,7 @@ void pmu_discover(struct pmu *pmu);
 
 /* The CPUID leaves that discovery goes by. */
 enum {
-    PMU_LEAVES = 13
+    PMU_LEAVES = 16
 };
 extern const struct pmu_leaf_name {
     uint32_t leaf, subleaf;

@@ -167,11 +167,12 @@ unsigned probe_acknowledge_mail(struct probe *probe)
     return fresh;
 }
 
-void probe_enter_nmi(struct probe *probe, const struct hal_nmi_frame *frame, uint32_t main_done)
+void probe_enter_nmi(struct probe *probe, const struct hal_nmi_frame *frame, uint32_t main_done,
+                     uint8_t flags)
 {
     probe->ring = &probe->nmi;
     probe->nmi.tsc = hal_tsc();
-    note(probe, REC_NMI, 0, frame->rip, main_done)->flags = frame->nested ? RECORD_NESTED : 0;
+    note(probe, REC_NMI, 0, frame->rip, main_done)->flags = flags | (frame->nested ? RECORD_NESTED : 0);
 }
 
 uint32_t probe_end_snapshot(struct probe *probe, uint32_t worked)

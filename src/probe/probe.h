@@ -67,7 +67,8 @@ unsigned probe_acknowledge_mail(struct probe *probe);
 
 /* These record the start of an NMI, the end of its snapshot, and its end. src/result/record.h explains the
  * numbers. */
-void probe_enter_nmi(struct probe *probe, const struct hal_nmi_frame *frame, uint32_t main_done);
+void probe_enter_nmi(struct probe *probe, const struct hal_nmi_frame *frame, uint32_t main_done,
+                     uint8_t flags);
 uint32_t probe_end_snapshot(struct probe *probe, uint32_t worked);
 void probe_leave_nmi(struct probe *probe, enum disposition disposition, unsigned line);
 

@@ -37,6 +37,10 @@ static bool fits(enum erratum erratum, const struct finding *finding)
         return finding->mechanism == HOW_NO_PMI || finding->mechanism == HOW_OVERDUE;
     case ERRATUM_RESERVED_STATUS:
         return finding->mechanism == HOW_RESERVED_BIT;
+    case ERRATUM_IBS_IDLE:
+        return finding->kind == FOUND_UNEXPLAINED && pmu_is_ibs(finding->counter);
+    case ERRATUM_RETIRE_OVERCOUNT:
+        return finding->mechanism == HOW_SURPLUS;
     default:
         return false;
     }

@@ -1,5 +1,6 @@
 /* The lines that open and close a log. */
 #include "src/lib/checksum.h"
+#include "src/lib/registers.h"
 #include "src/pmu/control.h"
 #include "src/pmu/msr.h"
 #include "src/report/log.h"
@@ -149,12 +150,10 @@ void report_pmus(const struct pmu_facts *cpus, unsigned cpu_count)
 
 static void report_registers(const struct hal_fault *fault)
 {
-    static const char *const names[HAL_REGISTERS] = {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
-                                                     "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
     log_begin("# registers vector=%lu code=0x%lx rip=0x%lx rflags=0x%lx cr2=0x%lx", fault->vector,
               fault->error_code, fault->rip, fault->rflags, fault->cr2);
     for (unsigned i = 0; i < HAL_REGISTERS; i++)
-        log_hex(names[i], fault->gpr[i]);
+        log_hex(register_name(i), fault->gpr[i]);
     log_end();
 }
 

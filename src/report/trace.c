@@ -101,6 +101,7 @@ static const char *const texts[RECORD_KINDS] = {
     [REC_REFUSED] = "the driver's write raised #GP",
     [REC_STORM] = "the NMIs did not stop",
     [REC_UNMET] = "the expectation on this line does not hold",
+    [REC_DAMAGE] = "the interrupted code is not as it was",
 };
 
 static const char *event_name(const struct record *record)
@@ -166,6 +167,8 @@ static void log_event(const struct report *report, const struct timeline_entry *
         text_append(text, sizeof text, "; in the guest");
     if (record->flags & RECORD_NESTED)
         text_append(text, sizeof text, "; it came inside the last handler");
+    if (record->flags & RECORD_IN_SHADOW)
+        text_append(text, sizeof text, "; it came straight after a MOV to SS");
     if (record->flags & RECORD_OVERFLOW)
         text_append(text, sizeof text, "; this shows an overflow");
     log_text("text", text);

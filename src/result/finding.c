@@ -1,5 +1,7 @@
 #include "src/result/finding.h"
 
+#include "src/lib/text.h"
+
 const struct finding_type finding_types[FINDING_KINDS] = {
     [FOUND_STORM] = {"storm", .stands_alone = true,
                      .meaning = "NMIs kept coming until the image silenced the PMU"},
@@ -19,6 +21,10 @@ const struct finding_type finding_types[FINDING_KINDS] = {
     [FOUND_NESTED] = {"nested", .stands_alone = true,
                       .meaning = "NMIs are not blocked while their handler runs"},
     [FOUND_ASLEEP] = {"asleep", .stands_alone = true, .meaning = "an NMI did not wake a halted CPU"},
+    [FOUND_MISPLACED] = {"misplaced", .stands_alone = true,
+                         .meaning = "an NMI came at the wrong instruction"},
+    [FOUND_DAMAGE] = {"damage", .stands_alone = true,
+                      .meaning = "an NMI changed the state of the code that it interrupted"},
     [FOUND_RESET] = {"reset", .meaning = "the machine reset or hung in this scenario"},
     [FOUND_UNCLAIMED] = {"unclaimed", .blames_driver = true,
                          .meaning = "a stray NMI: a real overflow caused it, and the driver disowned it"},
@@ -100,6 +106,19 @@ const struct mechanism_type mechanism_types[MECHANISMS] = {
     [HOW_NOT_BLOCKED] = {"not-blocked", FOUND_NESTED,
                          "An NMI interrupted the NMI handler: NMIs are not blocked until IRET"},
     [HOW_SLEPT_ON] = {"slept-on", FOUND_ASLEEP, "An NMI did not wake a halted CPU"},
+    [HOW_LATCHED_LATE] =
+        {"latched-late", FOUND_MISPLACED,
+         "An NMI that waited behind a handler did not come straight after that handler's IRET"},
+    [HOW_IN_SHADOW] = {"in-shadow", FOUND_MISPLACED,
+                       "An NMI came between a MOV to SS and the next instruction"},
+    [HOW_REGISTER_CHANGED] = {"register-changed", FOUND_DAMAGE,
+                              "A general register of the interrupted code had changed after an NMI"},
+    [HOW_FLAGS_CHANGED] = {"flags-changed", FOUND_DAMAGE,
+                           "The flags of the interrupted code had changed after an NMI"},
+    [HOW_STACK_CHANGED] = {"stack-changed", FOUND_DAMAGE,
+                           "The stack of the interrupted code had changed after an NMI"},
+    [HOW_EXCEPTION] = {"wrong-exception", FOUND_DAMAGE,
+                       "After an NMI, an exception came that no instruction had asked for, or one was lost"},
     [HOW_DIED] = {"died", FOUND_RESET, "The machine reset or hung"},
     [HOW_DISOWNED] = {"disowned", FOUND_UNCLAIMED,
                       "A real overflow raised an NMI, and the driver called it unknown"},
@@ -134,4 +153,13 @@ struct finding finding_of(enum mechanism mechanism, unsigned counter)
                             .mechanism = (uint8_t)mechanism,
                             .counter = (uint8_t)counter,
                             .blames_driver = finding_types[kind].blames_driver};
+}
+
+struct finding exception_finding(uint64_t vector, uint64_t rip)
+{
+    struct finding finding = finding_of(HOW_EXCEPTION, PMU_NO_COUNTER);
+    finding.rip = rip;
+    text_format(finding.expected, sizeof finding.expected, "no exception");
+    text_format(finding.seen, sizeof finding.seen, "exception %lu after an NMI", vector);
+    return finding;
 }

@@ -22,6 +22,8 @@ enum finding_kind {
     FOUND_BUFFER,
     FOUND_NESTED,
     FOUND_ASLEEP,
+    FOUND_MISPLACED,
+    FOUND_DAMAGE,
     FOUND_RESET,
     FOUND_UNCLAIMED,
     FOUND_SWALLOWED,
@@ -83,6 +85,12 @@ enum mechanism {
     HOW_OVERRUN,
     HOW_NOT_BLOCKED,
     HOW_SLEPT_ON,
+    HOW_LATCHED_LATE,
+    HOW_IN_SHADOW,
+    HOW_REGISTER_CHANGED,
+    HOW_FLAGS_CHANGED,
+    HOW_STACK_CHANGED,
+    HOW_EXCEPTION,
     HOW_DIED,
     HOW_DISOWNED,
     HOW_FLAG_IGNORED,
@@ -132,6 +140,8 @@ struct finding {
 
 /* With its kind and blame, and otherwise blank. */
 struct finding finding_of(enum mechanism mechanism, unsigned counter);
+
+struct finding exception_finding(uint64_t vector, uint64_t rip); /* for an exception that followed an NMI */
 
 static inline bool finding_is_stray(const struct finding *finding)
 {

@@ -29,4 +29,5 @@ const char *const record_names[RECORD_KINDS] = {
     [REC_REFUSED] = "refused",
     [REC_STORM] = "storm",
     [REC_UNMET] = "unmet",
+    [REC_DAMAGE] = "damage",
 };

@@ -37,6 +37,7 @@ enum record_kind {
     REC_REFUSED, /* a write of the driver raised #GP. value: RIP; extra: the MSR */
     REC_STORM,   /* value: the NMIs of a trial in which they did not stop */
     REC_UNMET,   /* an `expect` does not hold. value: its left side; extra: enum unmet_flag */
+    REC_DAMAGE,  /* the interrupted code has changed. extra: enum damage, which explains `reg` and `value` */
     RECORD_KINDS,
 };
 
@@ -50,6 +51,16 @@ enum record_flag {
     RECORD_OVERFLOW = 16, /* in a trace: this is where the checker learnt of an overflow */
     RECORD_NESTED = 32,   /* an NMI that the CPU let into the handler of the one before */
     RECORD_GUEST = 64,
+    RECORD_IN_SHADOW = 128, /* an NMI that came straight after a MOV to SS */
+};
+
+enum damage {
+    DAMAGE_REGISTER,  /* reg: its number; value: the bits that changed */
+    DAMAGE_FLAGS,     /* value: likewise */
+    DAMAGE_STACK,     /* value: likewise, in RSP or in the word that it points to */
+    DAMAGE_TRAP_FLAG, /* it was set, and a debug exception followed */
+    DAMAGE_TRAPS,     /* reg: the exceptions that a window asked for; value: those that came */
+    DAMAGE_EXCEPTION, /* reg: its vector; value: RIP */
 };
 
 enum unmet_flag {

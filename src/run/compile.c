@@ -8,6 +8,8 @@ static void compile_step(const struct op *op, struct window *window, struct code
 
     if (op->kind == OP_WORK)
         window_add(window, code, op->work.kind, op->work.count);
+    else if (op->kind == OP_LVTPC)
+        window_add(window, code, code->x2apic ? STEP_WRMSR : STEP_STORE, 0);
     else
         window_add(window, code, op->kind == OP_ACCESS ? accesses[op->access.verb] : STEP_WRMSR, 0);
 }

@@ -9,6 +9,39 @@ enum {
     MOST_RECORDS = PROBE_NMI_RESERVE / 2
 };
 
+/* The driver calls this from the main line. */
+static void run_hook(void *runner, enum hook hook, unsigned counter)
+{
+    struct runner *r = runner;
+    const struct hook_ops *block = &r->handler_program.hooks[hook];
+    const struct op *op = r->handler.ops + block->first;
+    if (block->first == block->end)
+        return;
+    r->hook.ops = r->handler.ops;
+    r->hook.scope = r->handler.scope;
+    r->hook.scope.divided_by_zero = false;
+    r->hook.scope.variables[block->counter] = counter;
+    r->context = &r->hook;
+    for (unsigned count = 0; op < r->handler.ops + block->end && !must_stop(r); count++) {
+        if (count == HANDLER_OPS)
+            scenario_error(r, "scenario", "the handler's 'on' block ran %d operations, up to its line %u",
+                           HANDLER_OPS, op->line);
+        r->probe.overhead_units++;
+        op = run_op(r, op);
+    }
+    r->context = &r->main;
+}
+
+static void note_stop(void *runner, unsigned counter)
+{
+    run_hook(runner, HOOK_STOP, counter);
+}
+
+static void note_overwrite(void *runner, unsigned counter)
+{
+    run_hook(runner, HOOK_LOAD, counter);
+}
+
 void prepare_handler(struct runner *r)
 {
     bool is_own = r->scenario->handler == HANDLER_OWN;
@@ -17,11 +50,13 @@ void prepare_handler(struct runner *r)
     r->handler.ops = NULL;
     if (!is_own && (!text || r->scenario->handler != HANDLER_DRIVER))
         return;
-    lower_handler(text, &r->team->counters, r->handler_ops);
-    r->handler.ops = r->handler_ops;
+    lower_handler(text, &r->team->counters, &r->handler_program);
+    r->handler.ops = r->handler_program.ops;
+    r->driver.listener = (struct driver_listener){note_stop, note_overwrite, r};
     r->handler.scope = (struct expr_scope){text->nodes, is_own ? r->variables : r->policy_variables,
                                            term_value, .context = r};
     memset(r->handler.scope.variables, 0, sizeof r->variables);
+    memset(r->tables, 0, sizeof r->tables);
 }
 
 static bool write_register(struct runner *r, pmu_reg reg, uint64_t value)
@@ -121,9 +156,10 @@ enum disposition run_handler(struct runner *r, const struct hal_nmi_frame *frame
     r->handling = (struct handling){frame, .claim = NMI_OBSERVED};
     r->handler.scope.divided_by_zero = false;
     r->driver.burst++;
+    struct context *interrupted = r->context;
     r->context = &r->handler;
     bool ended = run_ops(r);
-    r->context = &r->main;
+    r->context = interrupted;
 
     if (r->handling.faulted)
         return NMI_FAULTED;

@@ -107,11 +107,18 @@ void prepare_step(struct runner *r, const struct window *window, const struct op
 struct place {
     uint32_t records; /* that have happened */
     uint32_t worked;  /* instructions of the step under way, if that is work and the number is known */
+    uint8_t flags;    /* for the NMI's record */
 };
 
 /* windows.c. The second is for an NMI, and also brings the driver's view and the line number up to date. */
 void run_window(struct runner *r, const struct op *op);
 struct place place_of_nmi(struct runner *r, const struct hal_nmi_frame *frame);
+
+/* damage.c: what an NMI has done to the code that it interrupted. */
+void prepare_hold(struct runner *r);
+void note_held_state(struct runner *r);
+void note_traps(struct runner *r, const struct window *window, unsigned traps);
+void note_stray_traps(struct runner *r);
 
 /* expectations.c */
 void run_expectation(struct runner *r, const struct statement *statement);

@@ -78,7 +78,7 @@ static bool jumps(struct runner *r, const struct op *op)
 {
     if (op->jump.verb == JUMP_IF_OTHER_CPU)
         return rank_of(r, op->jump.value) != r->rank;
-    return op->jump.verb == JUMP_ALWAYS || !value_of(r, op->jump.value);
+    return op->jump.verb != JUMP_IF_ZERO || !value_of(r, op->jump.value);
 }
 
 static void begin_loop(struct runner *r, const struct op_loop *loop)
@@ -99,6 +99,15 @@ static void set_buffer(struct runner *r, const struct op *op)
     int64_t capacity = bounded_value(r, op->buffer.capacity, 1, SCRIPT_MAX_BUFFER, "a number of records");
     if (!driver_set_buffer(&r->driver, (unsigned)threshold, (unsigned)capacity, op->buffer.adaptive))
         scenario_error(r, "scenario", "'buffer' must come before PEBS is enabled");
+}
+
+static void set_variable(struct runner *r, const struct op *op)
+{
+    int64_t value = value_of(r, op->set.value);
+    if (op->set.element)
+        r->tables[value_of(r, op->set.element)] = value;
+    else
+        r->context->scope.variables[op->set.variable] = value;
 }
 
 const struct op *run_op(struct runner *r, const struct op *op)
@@ -142,7 +151,7 @@ const struct op *run_op(struct runner *r, const struct op *op)
         run_check(r, op);
         break;
     case OP_SET:
-        context->scope.variables[op->set.variable] = value_of(r, op->set.value);
+        set_variable(r, op);
         break;
     case OP_JUMP:
         return jumps(r, op) ? &context->ops[op->jump.to] : op + 1;

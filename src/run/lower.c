@@ -112,6 +112,9 @@ static void lower_loop(struct lowering *l, const struct statement *s, uint64_t c
     lower_range(l, first_inside(l, s), s->end);
     add(l, (struct op){OP_JUMP, .jump = {JUMP_ALWAYS, .to = top}});
     next->loop.exit = here(l);
+    for (struct op *op = next; op < l->ops + l->count; op++)
+        if (op->kind == OP_JUMP && op->jump.verb == JUMP_OUT_OF_LOOP && !op->jump.to)
+            op->jump.to = here(l);
     l->depth--;
 }
 
@@ -134,12 +137,14 @@ static void lower_statement(struct lowering *l, const struct statement *s)
     case DO_CPUID:       add_work(l, STEP_CPUIDS, s->mode, 0); break;
     case DO_LOCKED:      add_work(l, STEP_LOCKED, s->mode, 0); break;
     case DO_TRAP:        add_work(l, STEP_TRAP, s->mode, 0); break;
-    case DO_EXECUTE:     add_work(l, STEP_SEQUENCE, s->mode, 0); break;
+    case DO_EXECUTE:     add_work(l, STEP_SEQUENCE, s->mode, s->value); break;
+    case DO_HOLD:        add_work(l, STEP_HOLD, 0, s->value); break;
     case DO_WINDOW:      lower_window(l, s); break;
     case DO_IF:          lower_choice(l, s, JUMP_IF_ZERO); break;
     case DO_ON:          lower_choice(l, s, JUMP_IF_OTHER_CPU); break;
     case DO_LOOP:        lower_loop(l, s, 0); break;
     case DO_FOR:         lower_loop(l, s, counters_for(l->common, &l->scenario->variables[s->variable])); break;
+    case DO_BREAK:       add(l, (struct op){OP_JUMP, .jump = {.verb = JUMP_OUT_OF_LOOP}}); break;
     case DO_MASK:        add_lvtpc(l, ~0U, HAL_LVT_MASKED); break;
     case DO_UNMASK:      add_lvtpc(l, ~HAL_LVT_MASKED, 0); break;
     /* Without the wait, a late PMI of an earlier trial could be counted as an interrupt of this trial. */
@@ -164,11 +169,12 @@ static void lower_statement(struct lowering *l, const struct statement *s)
     case DO_CHECK:       add_check(l, CHECK_REGISTERS, s); break;
     case DO_EXPECT:      add_check(l, CHECK_EXPECTATION, s); break;
     case DO_MARK:        add_check(l, CHECK_MARK, s); break;
-    case DO_SET:         if (s->value) add(l, (struct op){OP_SET, .set = {s->result, s->value}}); break;
+    case DO_SET:         if (s->value) add(l, (struct op){OP_SET, .set = {s->result, s->value, s->extra}}); break;
     case DO_SKIP:        add(l, (struct op){OP_SKIP, .reason = l->scenario->text + s->text}); break;
     case DO_BUFFER:      add(l, (struct op){OP_BUFFER, .buffer = {s->value, s->extra, s->adaptive}}); break;
     case DO_SERVE:       add(l, (struct op){OP_SERVE, .serve = {s->mode, s->variable}}); break;
-    case DO_HANDLER:     /* lower_handler() makes a list of its own from this block. */
+    case DO_HANDLER:     /* lower_handler() makes a list of its own from these blocks. */
+    case DO_HOOK:
     case STATEMENT_KINDS: break;
     }
     // clang-format on
@@ -199,11 +205,22 @@ void lower(const struct scenario *scenario, const struct common_counters *common
 }
 
 void lower_handler(const struct scenario *scenario, const struct common_counters *common,
-                   struct op ret_ops[HANDLER_MAX_OPS])
+                   struct handler_program *ret_program)
 {
-    struct lowering l = {scenario, common, .ops = ret_ops};
+    struct lowering l = {scenario, common, .ops = ret_program->ops};
 
     lower_range(&l, 1, scenario->statements[0].end);
     l.line = scenario->statements[0].line;
     add(&l, (struct op){OP_SERVE, .serve = {SERVICE_DISOWN, NO_VARIABLE}});
+
+    for (unsigned hook = 0; hook < HOOKS; hook++)
+        ret_program->hooks[hook] = (struct hook_ops){0};
+    for (const struct statement *s = scenario->statements;
+         s < scenario->statements + scenario->statements[0].end; s++) {
+        if (s->kind != DO_HOOK)
+            continue;
+        uint16_t first = here(&l);
+        lower_range(&l, first_inside(&l, s), s->end);
+        ret_program->hooks[s->mode] = (struct hook_ops){first, here(&l), s->variable};
+    }
 }

@@ -107,7 +107,7 @@ bool handle_nmi(void *runner, const struct hal_nmi_frame *frame)
     }
 
     struct place place = place_of_nmi(r, frame);
-    probe_enter_nmi(&r->probe, frame, place.records);
+    probe_enter_nmi(&r->probe, frame, place.records, place.flags);
     r->last = units_snapshot(&r->units);
     r->last.lvt = probe_end_snapshot(&r->probe, place.worked);
     if (r->nmis++ == 0)

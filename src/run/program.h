@@ -20,7 +20,7 @@ enum op_kind {
     OP_ACCESS, /* an access that the scenario spells out; only in a window or a handler */
     OP_WORK,   /* only in a window */
     OP_WINDOW, /* its steps follow it */
-    OP_LVTPC,
+    OP_LVTPC,  /* in a window or outside one */
     OP_ALLOW_RDPMC,
     OP_EVENTS,
     OP_BUFFER,
@@ -107,6 +107,7 @@ enum check_verb {
 
 enum jump_verb {
     JUMP_ALWAYS,
+    JUMP_OUT_OF_LOOP,
     JUMP_IF_ZERO,
     JUMP_IF_OTHER_CPU
 };
@@ -141,7 +142,7 @@ struct op {
         struct {
             enum step_kind kind;
             unsigned count; /* as window_add() takes it */
-            expr_id amount; /* of STEP_WORK and STEP_BRANCHES, which is known only in a trial; else 0 */
+            expr_id amount; /* the work or the idle state, if that is known only in a trial; else 0 */
         } work;
         struct {
             uint8_t index, steps;
@@ -175,6 +176,7 @@ struct op {
         struct {
             uint8_t variable;
             expr_id value;
+            expr_id element; /* if not 0, this element of the tables is set in place of the variable */
         } set;
         struct {
             enum jump_verb verb;
@@ -199,6 +201,15 @@ struct program {
     struct op ops[PROGRAM_MAX_OPS];
 };
 
+/* The NMI handler begins at the first operation. Its `on` blocks follow it. */
+struct handler_program {
+    struct op ops[HANDLER_MAX_OPS];
+    struct hook_ops {
+        uint16_t first, end;
+        uint8_t counter; /* the variable that names the counter */
+    } hooks[HOOKS];
+};
+
 /* common_counters.c */
 struct common_counters counters_of(const struct pmu *pmu);
 void keep_common_counters(struct common_counters *common, const struct pmu *pmu);
@@ -212,7 +223,7 @@ void lower(const struct scenario *scenario, const struct common_counters *common
 /* Does the same for the scenario's handler. Every path through the result ends by claiming or disowning the
  * NMI. */
 void lower_handler(const struct scenario *scenario, const struct common_counters *common,
-                   struct op ret_ops[HANDLER_MAX_OPS]);
+                   struct handler_program *ret_program);
 
 /* operands.c: for when a trial has chosen its counters. The first returns 0 if the PMU has no such register.
  */

@@ -27,7 +27,6 @@ void runner_begin_scenario(struct runner *r)
     r->main.scope = (struct expr_scope){r->scenario->nodes, r->variables, term_value, .context = r};
     repeat_begin_scenario(&r->repeater, &r->checker, r->tsc_per_ms, r->scenario->moves);
     lower(r->scenario, &r->team->counters, &r->program);
-    prepare_handler(r);
     if (r->scenario->has_guest)
         hal_enable_svm(true);
 
@@ -38,6 +37,7 @@ void runner_begin_scenario(struct runner *r)
     /* The last scenario's driver may have ignored a sent NMI. This one's must not find that flag. */
     mailbox_acknowledge(&r->probe.mailbox);
     driver_init(&r->driver, &r->units, r->assignment->policy);
+    prepare_handler(r);
     hal_set_nmi_handler(handle_nmi, r);
     if (!trace_is_frozen(&r->trace))
         trace_begin(&r->trace, r->pmu, &r->facts->clean, r->checker.sent.flagged, r->checker.sent.anonymous);

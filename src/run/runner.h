@@ -17,7 +17,8 @@ struct assignment {
     uint64_t seed, time_limit_ms;
     struct calibration calibration;
     bool skips_idle_events; /* the PMU is a model, so a raw event that counts nothing is no finding */
-    bool stop_at_finding;   /* all CPUs give up at the first finding */
+    bool is_built_in;
+    bool stop_at_finding; /* all CPUs give up at the first finding */
     atomic_bool found;
 };
 
@@ -54,7 +55,8 @@ struct user_page {
     uint8_t stacks[SCRIPT_MAX_TASKS + 1][128];
 };
 
-/* The interpreter's state. The main line has one, and a handler that is written in the language has another.
+/* The interpreter's state. The main line has one. A handler that is written in the language has one for the
+ * NMI and one for its `on` blocks.
  */
 struct context {
     const struct op *ops;
@@ -85,7 +87,7 @@ struct runner {
     uint64_t trials, deadline_tsc, seed, dither;
     struct totals before_scenario;
     struct context *context; /* the one that is running */
-    struct context main, handler;
+    struct context main, handler, hook;
     int64_t variables[SCRIPT_MAX_VARIABLES];
 
     /* The present epoch. */
@@ -105,6 +107,7 @@ struct runner {
         unsigned interrupts;
         struct refusal refusal; /* if the last window ended in a write that faulted */
         bool failed, faulted, added, woken, user_rdpmc;
+        bool window_had_nmi; /* the last one */
     } trial;
     uint64_t random;
     uint64_t before_trial[TOTALS];
@@ -115,6 +118,7 @@ struct runner {
     uint32_t records_before_window;
     struct record steps[WINDOW_MAX_STEPS];
     struct driver_view views[WINDOW_MAX_STEPS + 1]; /* before each step, and after the last */
+    uint32_t lvts[WINDOW_MAX_STEPS + 1];            /* likewise, what LVTPC is to hold */
 
     /* NMIs. `first` and `last` are stale in a trial that has had none. */
     volatile unsigned nmis; /* in this trial */
@@ -141,12 +145,14 @@ struct runner {
     unsigned handler_line;  /* the line at which the handler last ended */
     int64_t policy_variables[SCRIPT_MAX_VARIABLES]; /* of a handler that policy= names */
 
+    int64_t tables[SCRIPT_MAX_TABLES * PMU_COUNTERS];
+
     struct driver driver;
     struct repeater repeater;
     struct checker checker;
     struct trace trace;
     struct program program;
-    struct op handler_ops[HANDLER_MAX_OPS];
+    struct handler_program handler_program;
     struct task own_tasks[SCRIPT_MAX_TASKS];
     struct hal_thread idle_thread;
 

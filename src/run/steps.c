@@ -104,7 +104,7 @@ static void prepare_access(struct runner *r, unsigned step, enum record_kind kin
     slot->ecx = (uint32_t)ecx;
     slot->eax = (uint32_t)value;
     slot->edx = (uint32_t)(value >> 32);
-    if (kind != REC_OTHER)
+    if (record_is_access(record))
         probe_watch(&r->probe, reg);
 }
 
@@ -143,8 +143,11 @@ static void prepare_msr(struct runner *r, const struct op_access *access, unsign
 static void prepare_work(struct runner *r, const struct window *window, const struct op *op, unsigned step)
 {
     struct record *record = &r->steps[step];
-    int64_t amount =
-        op->work.amount ? bounded_value(r, op->work.amount, 0, SCRIPT_MAX_WORK, "an amount of work") : 0;
+    int64_t amount = 0;
+    if (op->work.amount && op->work.kind == STEP_SEQUENCE)
+        amount = bounded_value(r, op->work.amount, 0, hal_idle_states() - 1, "an idle state of this machine");
+    else if (op->work.amount)
+        amount = bounded_value(r, op->work.amount, 0, SCRIPT_MAX_WORK, "an amount of work");
     struct window_cost cost = window_set_work(window, step, &r->user->frame, (uint32_t)amount);
     record->kind = REC_WORK;
     record->value = (uint64_t)cost.branches << 32 | cost.instructions;
@@ -160,7 +163,11 @@ static void prepare_work(struct runner *r, const struct window *window, const st
 
 void prepare_step(struct runner *r, const struct window *window, const struct op *op, unsigned step)
 {
-    if (op->kind == OP_DRIVE) {
+    r->lvts[step + 1] = r->lvts[step];
+    if (op->kind == OP_LVTPC) {
+        r->lvts[step + 1] = (r->lvts[step] & op->lvtpc.keep) | op->lvtpc.set;
+        prepare_access(r, step, REC_LVT_WRITE, 0, hal_lvtpc_address(), r->lvts[step + 1]);
+    } else if (op->kind == OP_DRIVE) {
         struct driver_write write = plan_drive(r, &op->drive);
         prepare_access(r, step, REC_WRITE, write.reg, r->pmu->registers[write.reg].msr, write.value);
     } else if (op->kind == OP_ACCESS) {

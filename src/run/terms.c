@@ -123,6 +123,10 @@ int64_t term_value(void *runner, enum term term, int64_t argument)
     case TERM_HAS:        return pmu_has(pmu, n);
     case TERM_ACTIVE:     return (driver->view.active & BIT(n)) != 0;
     case TERM_ARMED:      return (driver->owned & driver->view.armed & BIT(n)) != 0;
+    case TERM_PERIOD:     return driver->owned & BIT(n) ? driver->slots[n].period : 0;
+    case TERM_ELEMENT:    return r->tables[n];
+    case TERM_EPOCHS:     return (int64_t)r->epoch.number;
+    case TERM_IDLE_STATES: return hal_idle_states();
     case TERM_CLOCK:      return clock_ns(r);
     case TERM_RECORDS:    return store_look(&r->units);
     case TERM_RIP:        return (int64_t)r->handling.frame->rip;

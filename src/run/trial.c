@@ -36,6 +36,7 @@ static void begin_run(struct runner *r)
 static enum sweep_outcome end_run(struct runner *r)
 {
     r->nest = 0;
+    note_stray_traps(r);
     quiesce(r);
     if (r->trial.user_rdpmc)
         hal_allow_user_rdpmc(false);

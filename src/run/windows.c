@@ -27,6 +27,7 @@ static bool prepare_steps(struct runner *r, const struct window *window, const s
 {
     uint8_t flags = (op->window.user ? RECORD_USER : 0) | (op->window.guest ? RECORD_GUEST : 0);
     r->views[0] = r->driver.planned;
+    r->lvts[0] = r->driver.lvt;
     for (unsigned step = 0; step < op->window.steps; step++) {
         r->probe.line = r->steps[step].line = op[1 + step].line;
         r->steps[step].flags = flags | (step ? RECORD_TIGHT : 0);
@@ -67,14 +68,18 @@ static unsigned run_steps(struct runner *r, const struct window *window, const s
     frame->finished = frame->reached = 0;
     if (window->sequences) {
         frame->send_init = hal_send_init;
+        frame->idle = hal_idle;
         hal_begin_sequences(window->sequences);
     }
+    if (window->holds)
+        prepare_hold(r);
+    unsigned nmis = r->nmis;
     r->records_before_window = probe->main.head.done;
     atomic_signal_fence(memory_order_seq_cst);
     r->live = window;
     bool finished = call(r, window, op, ret_fault);
-    if (window->sequences)
-        hal_end_sequences(window->sequences);
+    unsigned traps = window->sequences ? hal_end_sequences(window->sequences) : 0;
+    r->trial.window_had_nmi = r->nmis != nmis;
 
     unsigned done = finished ? window->step_count : window_steps_done(window, frame, ret_fault->rip);
     for (unsigned i = 0; i < done; i++)
@@ -89,12 +94,17 @@ static unsigned run_steps(struct runner *r, const struct window *window, const s
         put_record(r, REC_UNSURE);
     probe_add_records(probe, r->steps, done);
     r->driver.view = r->views[done];
+    r->driver.lvt = r->lvts[done];
     atomic_signal_fence(memory_order_seq_cst);
     r->live = NULL;
     if (is_unsure)
         probe_put_nmis_after(probe, r->records_before_window);
     if (done < window->step_count)
         probe_note(probe, REC_OTHER, r->steps[done].reg, r->steps[done].value, 0);
+    if (finished && window->holds)
+        note_held_state(r);
+    if (finished && window->sequences && r->trial.window_had_nmi)
+        note_traps(r, window, traps);
     return finished || done < window->step_count ? done : 0;
 }
 
@@ -102,23 +112,34 @@ struct place place_of_nmi(struct runner *r, const struct hal_nmi_frame *frame)
 {
     const struct window *window = r->live;
     if (!window)
-        return (struct place){access_done(&r->probe.main.head, frame->rip), 0};
+        return (struct place){.records = access_done(&r->probe.main.head, frame->rip)};
     unsigned done = window_steps_done(window, &r->user->frame, frame->rip);
-    int64_t left = -1;
+    struct place place = {.records = r->records_before_window + done};
     r->driver.view = r->views[done];
-    if (done < window->step_count) {
-        r->probe.line = r->steps[done].line;
-        left = window_work_left(window, done, frame->rip, frame->rcx);
+    r->driver.lvt = r->lvts[done];
+    if (done == window->step_count)
+        return place;
+    r->probe.line = r->steps[done].line;
+    int64_t left = window_work_left(window, done, frame->rip, frame->rcx);
+    if (left >= 0) {
+        place.worked = r->steps[done].extra - (uint32_t)left;
+        place.flags = r->steps[done].flags & RECORD_TIGHT;
+    } else if (window_is_in_shadow(window, done, frame->rip)) {
+        place.flags = RECORD_IN_SHADOW;
     }
-    return (struct place){r->records_before_window + done,
-                          left < 0 ? 0 : r->steps[done].extra - (uint32_t)left};
+    return place;
+}
+
+static bool is_write(const struct record *step)
+{
+    return step->kind == REC_WRITE || step->kind == REC_LVT_WRITE;
 }
 
 /* Counts the instructions from the first write to the first write that follows work, or else to the last
  * write. */
 static int64_t edge_of(const struct record *step, const struct record *end)
 {
-    while (step < end && step->kind != REC_WRITE)
+    while (step < end && !is_write(step))
         step++;
     int64_t distance = 0;
     int64_t edge = 0;
@@ -126,9 +147,9 @@ static int64_t edge_of(const struct record *step, const struct record *end)
     while (++step < end) {
         distance += step->kind == REC_WORK ? (uint32_t)step->value : WINDOW_ACCESS_INSTRUCTIONS;
         worked |= step->kind == REC_WORK;
-        if (step->kind == REC_WRITE)
+        if (is_write(step))
             edge = distance;
-        if (step->kind == REC_WRITE && worked)
+        if (is_write(step) && worked)
             break;
     }
     return edge;
@@ -143,7 +164,16 @@ static struct refusal refusal_of(struct runner *r, const struct record *step)
                             step->value & ~r->checker.accepted[r->pmu->registers[step->reg].role]};
 }
 
-/* The platform must accept a write that the driver chose. Any other exception is the scenario's error. */
+/* A user's own access or `trap` may raise an exception by itself. */
+static bool cannot_fault(const struct runner *r, const struct op *step)
+{
+    return r->assignment->is_built_in || (step->kind == OP_WORK && step->work.kind != STEP_TRAP);
+}
+
+/*
+ * The platform must accept a write that the driver chose, and an NMI must not make other code fault. Any
+ * other exception is the scenario's error.
+ */
 static void report_fault(struct runner *r, const struct op *op, unsigned done, const struct hal_fault *fault)
 {
     const struct record *record = &r->steps[done];
@@ -151,6 +181,10 @@ static void report_fault(struct runner *r, const struct op *op, unsigned done, c
     if (op[1 + done].kind == OP_DRIVE && fault->vector == VECTOR_GP) {
         probe_note(&r->probe, REC_REFUSED, 0, fault->rip, (uint32_t)fault->gpr[HAL_RCX]);
         judge_records(r);
+    } else if (r->trial.window_had_nmi && cannot_fault(r, &op[1 + done])) {
+        probe_note(&r->probe, REC_DAMAGE, (unsigned)fault->vector, fault->rip, DAMAGE_EXCEPTION);
+        judge_records(r);
+        stop_scenario(r);
     } else if (!r->outcome.error.kind) {
         char access[64] = "";
         if (record->kind == REC_WRITE)
@@ -178,15 +212,17 @@ void run_window(struct runner *r, const struct op *op)
     unsigned done = run_steps(r, window, op, &fault);
     if (done < op->window.steps && !op->window.guarded)
         abandon_window(r);
-    uint64_t instructions = 0;
+    uint64_t instructions = 0, stopped = 0;
     for (unsigned step = 0; step < done; step++) {
         const struct op *inner = &op[1 + step];
         instructions += r->steps[step].extra;
+        stopped |= r->views[step].active & ~r->views[step + 1].active;
         if (inner->kind == OP_ACCESS && inner->access.result != NO_VARIABLE)
             r->variables[inner->access.result] = (int64_t)r->steps[step].value;
         if (op->window.guarded)
             tell_driver(r, inner, &r->steps[step]);
     }
+    driver_tell_stopped(&r->driver, stopped);
     if (!r->trial.edge)
         r->trial.edge = edge_of(r->steps, r->steps + done);
     clock_advance(r, instructions);

@@ -46,13 +46,45 @@ static void parse_sync(struct parser *p, struct statement *s)
     p->scenario->moves |= s->kind == DO_MOVE;
 }
 
+/* `set v[]` only declares the table. */
+static void parse_sets_element(struct parser *p, struct statement *s)
+{
+    struct scenario *scenario = p->scenario;
+    bool is_new = p->in_handler && !next_is_variable(p, VARIABLE_TABLE);
+    s->result = is_new ? declare(p, VARIABLE_TABLE) : require_variable(p, VARIABLE_TABLE);
+    if (is_new && has_room(p, scenario->table_count, SCRIPT_MAX_TABLES, "variables for each counter"))
+        scenario->variables[s->result].index = (uint8_t)scenario->table_count++;
+    accept_sign(p, "[");
+    if (!accept_sign(p, "]"))
+        s->extra = parse_element(p, s->result);
+    else if (!at_end(p))
+        fail_at(p, p->token, "expected a counter between the brackets");
+}
+
 static void parse_set(struct parser *p, struct statement *s)
 {
-    s->result = require_result(p);
+    if (next_is_element(p))
+        parse_sets_element(p, s);
+    else
+        s->result = require_result(p);
     if (p->in_handler && at_end(p))
         return;
     accept_sign(p, "=");
     s->value = parse_expr(p);
+}
+
+static void parse_break(struct parser *p, struct statement *s)
+{
+    bool in_loop = false;
+    (void)s;
+    for (unsigned i = 0; i < p->depth; i++) {
+        uint8_t kind = p->scenario->statements[p->blocks[i]].kind;
+        in_loop |= kind == DO_LOOP || kind == DO_FOR;
+    }
+    if (!in_loop)
+        fail_at(p, p->token, "'break' must stand in a 'loop' or a 'for'");
+    else if (!p->in_handler && p->scenario->team != 1)
+        fail_at(p, p->token, "the CPUs of a trial must stay in step, so only 'each cpu' allows 'break'");
 }
 
 static void parse_switch(struct parser *p, struct statement *s)
@@ -127,6 +159,7 @@ bool parse_action(struct parser *p, struct statement *statement)
         {"sync", DO_SYNC, parse_sync},
         {"move", DO_MOVE, parse_sync},
         {"set", DO_SET, parse_set},
+        {"break", DO_BREAK, parse_break},
         {"switch", DO_SWITCH, parse_switch},
         {"add", DO_ADD, parse_group},
         {"remove", DO_REMOVE, parse_group},

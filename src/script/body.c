@@ -65,9 +65,10 @@ static void end_block(struct parser *p)
     if (!block->otherwise)
         block->otherwise = block->end;
     /* A loop's counter goes out of scope, and its name is free again. */
-    if (block->kind == DO_FOR)
+    if (block->kind == DO_FOR || block->kind == DO_HOOK)
         p->scenario->variables[block->variable].name[0] = '\0';
     p->in_handler &= block->kind != DO_HANDLER;
+    p->in_hook &= block->kind != DO_HOOK;
     p->depth--;
 }
 
@@ -141,9 +142,10 @@ static void parse_window_line(struct parser *p, const struct statement *window)
 {
     struct statement step = blank_statement(p);
     const char *start = p->at;
-    if (!parse_step(p, &step))
+    bool writes_lvtpc = list_item_is(peek_word(p), "mask") || list_item_is(peek_word(p), "unmask");
+    if (!(writes_lvtpc ? parse_action : parse_step)(p, &step))
         fail_expected(p, "'end' or a step of a window, such as 'start', 'stop', 'load', 'write' or 'work'");
-    else if (window->user && (is_drivers_step(&step) || step.adopted))
+    else if (window->user && (is_drivers_step(&step) || step.adopted || writes_lvtpc))
         fail_at(p, start, "the driver does not run in ring 3");
     else if (step.user && !window->user)
         fail_at(p, start, "'run' is in ring 3, and this window is not: use 'work', or 'window user'");

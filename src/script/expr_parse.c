@@ -48,6 +48,8 @@ static const struct {
     {"all-bits", TERM_ALL_BITS, TAKES_NOTHING, ANYWHERE, false},
     {"clock", TERM_CLOCK, TAKES_NOTHING, ANYWHERE, false},
     {"records", TERM_RECORDS, TAKES_NOTHING, ANYWHERE, false},
+    {"epochs", TERM_EPOCHS, TAKES_NOTHING, ANYWHERE, false},
+    {"idle-states", TERM_IDLE_STATES, TAKES_NOTHING, IN_BODY, false},
     {"rip", TERM_RIP, TAKES_NOTHING, IN_HANDLER, false},
     {"rsp", TERM_RSP, TAKES_NOTHING, IN_HANDLER, false},
     {"foreign", TERM_FOREIGN, TAKES_NOTHING, IN_HANDLER, false},
@@ -67,6 +69,7 @@ static const struct {
     {"reloads", TERM_RELOADS, TAKES_COUNTER, ANYWHERE, true},
     {"active", TERM_ACTIVE, TAKES_COUNTER, ANYWHERE, true},
     {"armed", TERM_ARMED, TAKES_COUNTER, ANYWHERE, true},
+    {"period", TERM_PERIOD, TAKES_COUNTER, ANYWHERE, true},
     {"samples", TERM_SAMPLES, TAKES_EVENT, IN_BODY, true},
     {"total", TERM_TOTAL, TAKES_EVENT, IN_BODY, true},
     {"left", TERM_LEFT, TAKES_EVENT, IN_BODY, true},
@@ -178,6 +181,25 @@ static expr_id parse_argument(struct parser *p, enum argument argument)
     return id;
 }
 
+expr_id parse_element(struct parser *p, uint8_t table)
+{
+    expr_id first = add_number(p, (int64_t)p->scenario->variables[table].index * PMU_COUNTERS);
+    expr_id counter = add_variable(p, require_variable(p, VARIABLE_COUNTER));
+    if (!accept_sign(p, "]"))
+        fail_expected(p, "']'");
+    return add_operation(p, EXPR_ADD, first, counter);
+}
+
+static expr_id parse_table_value(struct parser *p)
+{
+    uint8_t table = require_variable(p, VARIABLE_TABLE);
+    if (!accept_sign(p, "["))
+        fail_expected(p, "'[' and a counter");
+    p->saw_driver_term = true;
+    expr_id element = parse_element(p, table);
+    return add_node(p, (struct expr){.op = EXPR_TERM, .term = TERM_ELEMENT, .left = element});
+}
+
 static bool has_value(enum variable_kind kind)
 {
     return kind == VARIABLE_NUMBER || kind == VARIABLE_SWEEP || kind == VARIABLE_COUNTER;
@@ -191,6 +213,8 @@ static expr_id parse_word(struct parser *p, struct list_item word)
         skip_word(p, word);
         return add_number(p, p->scenario->variables[variable].value);
     }
+    if (next_is_element(p) || next_is_variable(p, VARIABLE_TABLE))
+        return parse_table_value(p);
     if (variable >= 0 && has_value(p->scenario->variables[variable].kind)) {
         if (is_read_in_open_window(p, variable))
             fail_at(p, word.text, "a window gets its operands before it runs: use '%.*s' after its 'end'",
@@ -207,6 +231,8 @@ static expr_id parse_word(struct parser *p, struct list_item word)
         if (!(terms[i].place & (p->in_handler ? IN_HANDLER : IN_BODY)))
             fail_at(p, word.text, p->in_handler ? "a handler cannot know '%s'" : "only a handler knows '%s'",
                     terms[i].name);
+        if (p->in_hook && terms[i].place == IN_HANDLER)
+            fail_at(p, word.text, "'%s' is about an NMI, and this block runs outside one", terms[i].name);
         p->saw_driver_term |= terms[i].driver;
         expr_id argument = parse_argument(p, terms[i].argument);
         return add_node(p, (struct expr){.op = EXPR_TERM, .term = (uint8_t)terms[i].term, .left = argument});

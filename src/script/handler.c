@@ -58,24 +58,45 @@ static bool parse_service(struct parser *p, struct statement *s)
     return true;
 }
 
+static void parse_hook(struct parser *p)
+{
+    static const char *const names[HOOKS] = {[HOOK_STOP] = "stop", [HOOK_LOAD] = "load"};
+    struct statement block = blank_statement(p);
+    if (p->depth > 1)
+        fail_at(p, p->token, "'on' must stand directly in the handler, and in no other block");
+    block.kind = DO_HOOK;
+    block.mode = (uint8_t)require_one_of(p, names, HOOKS);
+    if (p->hooks & BIT(block.mode))
+        fail_at(p, p->token, "the handler has this block already");
+    p->hooks |= 1U << block.mode;
+    block.variable = declare(p, VARIABLE_COUNTER);
+    begin_block(p, &block);
+    p->in_hook = true;
+}
+
 void parse_handler_line(struct parser *p)
 {
     struct statement statement = blank_statement(p);
     struct list_item word = peek_word(p);
     bool is_access = list_item_is(word, "read") || list_item_is(word, "write");
-
+    bool is_action = list_item_is(word, "set") || list_item_is(word, "break");
     if (!list_item_is(word, "end"))
         has_room(p, p->scenario->statement_count, SCRIPT_MAX_HANDLER_STATEMENTS + 1,
                  "statements in a handler");
     if (parse_structure(p))
         return;
-    if (parse_service(p, &statement) || (is_access && parse_step(p, &statement)) ||
-        (list_item_is(word, "set") && parse_action(p, &statement)))
+    if (accept(p, "on"))
+        parse_hook(p);
+    else if (is_action ? parse_action(p, &statement)
+                       : !p->in_hook && (is_access ? parse_step : parse_service)(p, &statement))
         add_statement(p, &statement);
+    else if (p->in_hook)
+        fail_expected(p, "'set', 'if', 'loop', 'for', 'break' or 'end' in an 'on' block");
     else if (p->scenario->statement_count == 1)
         fail_expected(p, "a handler's statement: only 'driver', 'ack' and 'none' are built in, and any other "
                          "name begins a block");
     else
-        fail_expected(p, "'read', 'write', 'set', 'if', 'loop', 'for', 'reload', 'drain', 'unmask', 'claim', "
-                         "'disown' or 'end' in a handler");
+        fail_expected(
+            p, "'read', 'write', 'set', 'if', 'loop', 'for', 'break', 'on', 'reload', 'drain', 'unmask', "
+               "'claim', 'disown' or 'end' in a handler");
 }

@@ -9,6 +9,7 @@ static const char *const kind_names[] = {
     [VARIABLE_COUNTER] = "a counter that 'each counter' or 'for counter' named",
     [VARIABLE_EVENT] = "an event that 'event' declared",
     [VARIABLE_TASK] = "a task that 'task' declared",
+    [VARIABLE_TABLE] = "a variable that a handler has set for each counter",
 };
 
 int find_variable(const struct parser *p, struct list_item word)
@@ -74,6 +75,12 @@ uint8_t declare_counter(struct parser *p)
             need_kind(p, variable, require_one_of(p, kinds, NAMED_KINDS));
     }
     return variable;
+}
+
+bool next_is_element(struct parser *p)
+{
+    struct list_item word = peek_word(p);
+    return word.length && word.text[word.length] == '[';
 }
 
 bool next_is_variable(struct parser *p, enum variable_kind kind)

@@ -24,7 +24,8 @@ struct parser {
     uint16_t blocks[SCRIPT_MAX_DEPTH]; /* the open ones, by statement */
     bool has_begun, in_body, has_handler, has_repeat, has_team, uses_driver;
     bool saw_driver_term;
-    bool in_handler;
+    bool in_handler, in_hook;
+    unsigned hooks;       /* a bit for each enum hook that the handler has */
     unsigned outer_names; /* those that were given before the handler */
     unsigned errors;      /* in earlier lines */
     bool is_full;         /* a limit has been reached, so that going on would only repeat it */
@@ -55,6 +56,7 @@ uint8_t declare(struct parser *p, enum variable_kind kind);
 uint8_t declare_counter(struct parser *p);
 uint8_t require_variable(struct parser *p, enum variable_kind kind);
 uint8_t require_result(struct parser *p);
+bool next_is_element(struct parser *p); /* a name that a '[' follows */
 bool next_is_variable(struct parser *p, enum variable_kind kind);
 void parse_events(struct parser *p, struct variable_list *list);
 unsigned require_feature(struct parser *p);
@@ -68,6 +70,7 @@ bool accept_event_option(struct parser *p, struct pmu_config *config);
 /* expr_parse.c */
 expr_id parse_expr(struct parser *p);
 expr_id parse_operand(struct parser *p);
+expr_id parse_element(struct parser *p, uint8_t table); /* after the '[' of `v[c]` */
 expr_id parse_bounded(struct parser *p, int64_t least, int64_t most);
 int64_t parse_constant(struct parser *p, int64_t least, int64_t most);
 

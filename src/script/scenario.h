@@ -15,6 +15,7 @@ enum {
     SCRIPT_MAX_TEXT = 40960,
     SCRIPT_MAX_DEPTH = 8,
     SCRIPT_MAX_VARIABLES = 64,
+    SCRIPT_MAX_TABLES = 8, /* variables that have a value for each counter */
     SCRIPT_MAX_SWEEPS = 4,
     SCRIPT_MAX_RANGES = 16,
     SCRIPT_MAX_COUNTERS = 4,
@@ -88,6 +89,8 @@ enum term {
     TERM_ALL_BITS,
     TERM_CLOCK,
     TERM_RECORDS,
+    TERM_EPOCHS,
+    TERM_IDLE_STATES,
     /* In a handler only. */
     TERM_RIP,
     TERM_RSP,
@@ -108,6 +111,7 @@ enum term {
     TERM_RELOADS,
     TERM_ACTIVE,
     TERM_ARMED,
+    TERM_PERIOD,
     /* Of an event. */
     TERM_SAMPLES,
     TERM_TOTAL,
@@ -116,6 +120,7 @@ enum term {
     /* The rest. */
     TERM_HAS,
     TERM_RANDOM,
+    TERM_ELEMENT, /* `v[c]`. Its argument is the index into all tables together */
     TERMS,
 };
 
@@ -131,7 +136,8 @@ enum variable_kind {
     VARIABLE_SWEEP,
     VARIABLE_COUNTER,
     VARIABLE_EVENT,
-    VARIABLE_TASK
+    VARIABLE_TASK,
+    VARIABLE_TABLE
 };
 
 enum counter_kind {
@@ -156,7 +162,7 @@ struct variable {
     char name[SCRIPT_MAX_WORD + 1];
     int64_t value; /* of a constant */
     uint8_t kind;
-    uint8_t index;  /* of an event or a task */
+    uint8_t index;  /* of an event, a task or a table */
     bool lasts;     /* it is a handler's, and keeps its value from NMI to NMI and from trial to trial */
     uint16_t kinds; /* of a counter: a bit for each enum counter_kind that it must be */
     uint8_t events; /* of a counter: a bit for each event that it must be able to count */
@@ -225,6 +231,7 @@ enum statement_kind {
     DO_LOCKED,
     DO_TRAP,
     DO_EXECUTE,
+    DO_HOLD,
     /* Blocks. */
     DO_WINDOW,
     DO_IF,
@@ -232,7 +239,9 @@ enum statement_kind {
     DO_LOOP,
     DO_FOR,
     DO_HANDLER, /* the first statement, if there is one */
+    DO_HOOK,    /* in a handler only */
     /* The rest. */
+    DO_BREAK,
     DO_RELEASE,
     DO_MASK,
     DO_UNMASK,
@@ -291,6 +300,13 @@ enum service {
     SERVICE_DISOWN
 };
 
+/* The places in the driver's main line at which a handler can have code run. */
+enum hook {
+    HOOK_STOP,
+    HOOK_LOAD,
+    HOOKS
+};
+
 struct statement {
     uint8_t kind;
     uint8_t mode; /* enum stop_way, tally, send_target, service, sequence or pmu_role; or the window's or the
@@ -306,7 +322,7 @@ struct statement {
     uint16_t line;
     uint16_t otherwise, end; /* of a block: where `else` begins, and the first statement after it */
     uint16_t text, name;     /* offsets into scenario.text. An expectation is known by its `name` */
-    expr_id value, extra;    /* `extra` is a period, an MSR's address or a buffer's size */
+    expr_id value, extra;    /* `extra` is a period, an MSR's address, a buffer's size or a table's element */
 };
 
 /* The driver does it, through its own code unless it stands in a window. */
@@ -352,7 +368,7 @@ struct scenario {
         bool is_bound;   /* it uses its scenario's counters or sweeps */
     } own;
 
-    unsigned variable_count, sweep_count, counter_count, event_count, task_count;
+    unsigned variable_count, sweep_count, counter_count, event_count, task_count, table_count;
     unsigned statement_count, node_count, window_count, mark_count, record_count, text_size;
     struct variable variables[SCRIPT_MAX_VARIABLES];
     struct sweep sweeps[SCRIPT_MAX_SWEEPS];

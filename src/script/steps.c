@@ -1,4 +1,5 @@
 /* The statements that may stand in a window. */
+#include "src/hal.h"
 #include "src/hal/window.h"
 #include "src/script/parser.h"
 
@@ -147,9 +148,12 @@ static void parse_execute(struct parser *p, struct statement *s)
         [SEQUENCE_IO] = "io",
         [SEQUENCE_INIT] = "init",
         [SEQUENCE_VMMCALL] = "vmmcall",
+        [SEQUENCE_IDLE] = "idle",
     };
 
     s->mode = (uint8_t)require_one_of(p, names, SEQUENCES);
+    if (s->mode == SEQUENCE_IDLE)
+        s->value = parse_bounded(p, 0, HAL_MOST_IDLE_STATES - 1);
     p->scenario->sends_init |= s->mode == SEQUENCE_INIT;
 }
 
@@ -178,6 +182,7 @@ bool parse_step(struct parser *p, struct statement *statement)
         {"branches", DO_BRANCHES, parse_work},  {"cpuid", DO_CPUID, parse_cpuid},
         {"locked", DO_LOCKED, parse_locked},    {"trap", DO_TRAP, NULL},
         {"execute", DO_EXECUTE, parse_execute}, {"driver", DO_WRITE, parse_drivers_write},
+        {"hold", DO_HOLD, parse_work},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         if (!accept(p, steps[i].word))

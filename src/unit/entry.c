@@ -93,6 +93,8 @@ void pmu_clean_state(const struct pmu *pmu, const struct pmu_state *entry, struc
             clean = pmu_avoids(pmu, ERRATUM_TSX_COUNTER) ? found | RTM_FORCE_ABORT : found;
         else if (reg == pmu->shared[ROLE_DS_AREA])
             clean = pmu->debug_store;
+        else if (reg == pmu->shared[ROLE_HWCR])
+            clean = found;
         ret_clean->registers[reg] = clean;
     }
     ret_clean->ibs_lvt = HAL_LVT_NMI;
@@ -122,7 +124,7 @@ void pmu_write_state(const struct pmu *pmu, const struct pmu_state *state)
 
     write_roles(pmu,
                 BIT(ROLE_COUNTER) | BIT(ROLE_NARROW) | BIT(ROLE_ESCR) | BIT(ROLE_DEBUG_CONTROL) |
-                    BIT(ROLE_TSX_ABORT) | BIT(ROLE_DS_AREA) | BIT(ROLE_PEBS_DATA),
+                    BIT(ROLE_TSX_ABORT) | BIT(ROLE_DS_AREA) | BIT(ROLE_PEBS_DATA) | BIT(ROLE_HWCR),
                 state);
     uint64_t status;
     if (pmu_has(pmu, PMU_GLOBAL) &&
@@ -224,6 +226,8 @@ void pmu_take(struct pmu *pmu, const struct pmu_state *entry)
     set_aside(pmu, pmu->missing);
     check_tsx_workaround(pmu, &clean);
     check_status_set(pmu);
+    if (pmu_avoids(pmu, ERRATUM_IRPERF))
+        pmu->features &= ~(1U << PMU_IRPERF);
 
     if (keeps_sides(pmu))
         pmu_add_feature(pmu, PMU_GUEST_ONLY);

@@ -58,6 +58,9 @@ void units_clear(struct units *units, const struct leftovers *left)
 {
     FOR_EACH_UNIT (unit, units)
         unit->clear(units, left);
+    pmu_reg hwcr = units->pmu->shared[ROLE_HWCR];
+    if (hwcr && units->shadow.registers[hwcr] != units->clean->registers[hwcr])
+        clean_register(units, hwcr);
 }
 
 static uint64_t read_shared(struct units *units, enum pmu_role role, uint64_t if_absent)

@@ -78,9 +78,9 @@ static void check_windows(void)
 
 static void check_program(void)
 {
-    static struct op handler[HANDLER_MAX_OPS];
+    static struct handler_program handler;
     if (scenario.handler == HANDLER_OWN)
-        lower_handler(&scenario, &(struct common_counters){0}, handler);
+        lower_handler(&scenario, &(struct common_counters){0}, &handler);
     lower(&scenario, &(struct common_counters){0}, &program);
     for (const struct op *op = program.ops; op < program.ops + program.count; op++) {
         assert(op->kind != OP_JUMP || op->jump.to <= program.count);

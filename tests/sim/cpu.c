@@ -7,6 +7,7 @@ enum {
     TURN_TICKS = 20000,
     HANDLER_ENTRY = 50,
     HANDLER_EXIT = 25,
+    TRAP_FLAG = 0x100,
     SLEEP_TICKS = 10000000,
     STACK_BYTES = 1 << 20
 };
@@ -161,6 +162,23 @@ void enter_guest(bool guest)
     enter_ring(false);
 }
 
+/* Returns true if a latched NMI has come before the IRET. */
+static bool prepare_iret(bool to_user)
+{
+    struct interrupted *code = &current->registers;
+
+    code->in_ring_3 = to_user;
+    if (!pmu_nmi_returns(model(), code) || current->nmis_blocked) {
+        current->stray_traps += (code->rflags & TRAP_FLAG) != 0;
+        code->rflags &= ~(uint64_t)TRAP_FLAG;
+        return false;
+    }
+    current->nmi_pending = false;
+    current->nmis_blocked = true;
+    pmu_interrupt_taken(model(), true);
+    return true;
+}
+
 /* As the image's entry code does, it holds back an NMI that the CPU lets into a handler. */
 static void take_nmi(void)
 {
@@ -181,7 +199,7 @@ static void take_nmi(void)
         current->idle_nmis += !current->handler;
         unblocks = !current->handler || current->handler(current->handler_context, &seen);
         run_own(HANDLER_EXIT);
-        if (!unblocks || !current->nested)
+        if (!unblocks || !(current->nested || (current->nmis_blocked && prepare_iret(frame.user))))
             break;
         current->nested = false;
     }

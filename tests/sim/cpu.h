@@ -16,6 +16,8 @@ struct cpu {
     hal_nmi_handler *handler;
     void *handler_context;
     uint64_t idle_nmis;
+    struct interrupted registers; /* what the model can damage */
+    unsigned traps, stray_traps;
     ucontext_t context;
     uint32_t lvt;
     bool nmi_pending, nmis_blocked, pending_is_foreign, in_handler, nested;

@@ -22,7 +22,7 @@ TEST(a_difference_is_logged_and_is_a_finding_only_when_strict)
         {"intel-skylake", "pebs-full-interrupts", "pebs/full-buffer", "full-buffer-interrupts"},
         {"intel-skylake", "status-at-zero", "migrate/across*", "status-back-at-zero"},
         {"intel-skylake", "any-thread-faults", "conform/driver-settings", " refused_bits=0x200000"},
-        {"intel-icelake", "pebs-deaf-counter", "pebs/at-stop", "no-pebs-record count=2 "},
+        {"intel-icelake", "pebs-deaf-counter", "pebs/one-record", "no-pebs-record count=2 "},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char model[100];

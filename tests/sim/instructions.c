@@ -10,6 +10,8 @@
 
 enum {
     OWN_INSTRUCTIONS = 40, /* before each access */
+    HOLD_SETUP = 23,       /* instructions from the first PUSH to the loop */
+    R11 = 11,
     VECTOR_UD = 6,
     VECTOR_GP = 13
 };
@@ -135,6 +137,11 @@ void hal_lvtpc_write(uint32_t value)
     run_own(4);
 }
 
+uint32_t hal_lvtpc_address(void)
+{
+    return 0xFEE00340;
+}
+
 uint32_t hal_extended_lvt_read(unsigned entry)
 {
     return pmu_read_apic(model(), 0x500 + 16 * entry);
@@ -153,11 +160,34 @@ void hal_enable_svm(bool on)
 void hal_begin_sequences(uint32_t sequences)
 {
     (void)sequences;
+    current->traps = 0;
 }
 
-void hal_end_sequences(uint32_t sequences)
+unsigned hal_end_sequences(uint32_t sequences)
 {
     (void)sequences;
+    return current->traps;
+}
+
+unsigned hal_take_stray_traps(void)
+{
+    unsigned count = current->stray_traps;
+    current->stray_traps = 0;
+    return count;
+}
+
+/* HLT, and the model's three C-states. */
+unsigned hal_idle_states(void)
+{
+    return is_on(&current->pmu, QUIRK_POWER_STATES) ? 4 : 1;
+}
+
+void hal_idle(unsigned state)
+{
+    run_own(10);
+    if (state)
+        pmu_mwait(model(), (state - 1) << 4);
+    hal_halt(1);
 }
 
 void hal_send_init(void)
@@ -262,8 +292,12 @@ static void step_sequence(struct thread *t)
     t->rip += sequence_bytes(t->rip, sequence);
     for (const struct instruction *next = sequence_code[sequence]; next->text; next++)
         run_own(1);
+    current->traps += 2U * (sequence == SEQUENCE_SINGLE_STEP) + (sequence == SEQUENCE_BREAKPOINT) +
+                      (sequence == SEQUENCE_PAGE_FAULT);
     if (sequence == SEQUENCE_HLT) {
         hal_halt(1);
+    } else if (sequence == SEQUENCE_IDLE) {
+        hal_idle(t->registers[1]);
     } else if (sequence == SEQUENCE_SYSCALL) {
         enter_ring(true);
         run_own(1);
@@ -273,6 +307,28 @@ static void step_sequence(struct thread *t)
         run_own(12);
         enter_guest(true);
     }
+}
+
+/* Its code ends by popping RBP and RBX. Only what the model can damage is compared. */
+static void step_hold(struct thread *t)
+{
+    struct window_frame *frame = (struct window_frame *)t->frame;
+    const uint64_t *before = frame->before;
+
+    run_own(HOLD_SETUP);
+    current->registers =
+        (struct interrupted){before[HELD_FLAGS], before[R11], .top_of_stack = before[HELD_STACK]};
+    for (; t->registers[1]; t->registers[1]--) {
+        run_own(WINDOW_HOLD_TURN - 1);
+        retire(1, 1);
+        pause_between();
+    }
+    frame->changed[HELD_FLAGS] |= current->registers.rflags ^ before[HELD_FLAGS];
+    frame->changed[R11] |= current->registers.r11 ^ before[R11];
+    frame->changed[HELD_STACK] |= current->registers.top_of_stack ^ before[HELD_STACK];
+    run_own(WINDOW_HOLD_FRAME - HOLD_SETUP - 2);
+    while (t->rip[-2] != 0x5D || t->rip[-1] != 0x5B)
+        t->rip++;
 }
 
 static void step(struct thread *t)
@@ -294,6 +350,12 @@ static void step(struct thread *t)
         t->rip += 6;
         break;
     case 0x89:
+        if (t->rip[1] == 0x01) { /* mov [rcx], eax */
+            pmu_service(model());
+            current->lvt = t->registers[0];
+            t->rip += 2;
+            break;
+        }
         memcpy(operand(t, 2), &t->registers[t->rip[1] >> 3 & 7], sizeof(uint32_t));
         t->rip += 6;
         break;
@@ -301,7 +363,7 @@ static void step(struct thread *t)
         *operand(t, 2) = t->rip[6];
         t->rip += 7;
         if (t->rip[-5] == offsetof(struct window_frame, reached))
-            step_sequence(t);
+            (t->rip[0] == 0x53 ? step_hold : step_sequence)(t);
         break;
     case 0xF0:
         pmu_locked_instruction(model());

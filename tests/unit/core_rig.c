@@ -118,7 +118,7 @@ void raw_stop(unsigned counter)
 
 struct snapshot enter_nmi(void)
 {
-    probe_enter_nmi(&rig.probe, &rig.frame, rig.probe.main.head.done);
+    probe_enter_nmi(&rig.probe, &rig.frame, rig.probe.main.head.done, 0);
     struct snapshot snapshot = units_snapshot(&rig.units);
     snapshot.lvt = probe_end_snapshot(&rig.probe, 0);
     return snapshot;

@@ -176,9 +176,30 @@ void hal_begin_sequences(uint32_t sequences)
     (void)sequences;
 }
 
-void hal_end_sequences(uint32_t sequences)
+unsigned hal_end_sequences(uint32_t sequences)
 {
     (void)sequences;
+    return 0;
+}
+
+unsigned hal_take_stray_traps(void)
+{
+    return 0;
+}
+
+unsigned hal_idle_states(void)
+{
+    return 1;
+}
+
+void hal_idle(unsigned state)
+{
+    assert(state == 0);
+}
+
+uint32_t hal_lvtpc_address(void)
+{
+    return HAL_X2APIC_LVTPC;
 }
 
 void hal_send_init(void)

@@ -5,6 +5,7 @@
 #include "tools/message.h"
 #include "tools/scenario_file.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static void print_mistake(const struct script_error *mistake, void *path)
@@ -32,7 +33,26 @@ static void list_windows(const struct scenario *scenario, const char *path)
     g_autofree char *name = printable_text(path, -1);
     printf("; %s\n", name);
     lower(scenario, &(const struct common_counters){0}, program);
-    compile_windows(program, (struct code){code, &(struct listing){.put = print_instruction}}, windows);
+    compile_windows(program, (struct code){code, .listing = &(struct listing){.put = print_instruction}},
+                    windows);
+}
+
+/* In a listing the line is a comment for nasm. */
+static void print_trials(const struct scenario *scenario, bool lists)
+{
+    uint64_t trials = scenario->repeat;
+    for (unsigned i = 0; i < scenario->sweep_count; i++)
+        trials *= scenario->sweeps[i].points;
+    printf("%s%s: ", lists ? "; " : "", scenario->name);
+    if (scenario->programs) {
+        printf("%u random program%s\n", scenario->programs, plural(scenario->programs));
+        return;
+    }
+    printf("%" PRIu64 " trial%s", trials, plural(trials));
+    for (unsigned i = 0; i < scenario->counter_count; i++)
+        if (scenario->counters[i].each)
+            printf(" for each counter %s,", scenario->variables[scenario->counters[i].variable].name);
+    puts(scenario->team == 1 ? " on each CPU" : " on each team of CPUs");
 }
 
 /* `paths_by_name` holds the scenarios seen so far: the image can run only one of each name. */
@@ -53,6 +73,7 @@ static bool lint_file(char *path, GHashTable *paths_by_name, bool lists)
     if (!*file.name)
         return true;
 
+    print_trials(&scenario, lists);
     const char *other = g_hash_table_lookup(paths_by_name, file.name);
     if (other && !g_str_equal(other, path))
         say("note: %s and %s are both called %s, so they cannot run together", other, path, file.name);
@@ -63,7 +84,9 @@ static bool lint_file(char *path, GHashTable *paths_by_name, bool lists)
 enum verdict command_lint(char **argv)
 {
     static const struct usage usage = {
-        "FILE...", "Checks scenario files with the image's own parser, and prints file:line:column: message.",
+        "FILE...",
+        "Checks scenario files with the image's own parser. Prints file:line:column: message for a mistake, "
+        "and else the number of trials.",
         1, G_MAXUINT};
     g_autoptr(GError) error = NULL;
     gboolean lists = FALSE;

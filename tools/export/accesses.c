@@ -172,7 +172,7 @@ static const char *put_work(struct writer *w, const struct op *op, unsigned slot
         put_line(w, text(w, "steps[%u].index = (%s) ?: 1;", slot, c_value(w, op->work.amount)));
         return text(w, "BRANCHES(%u)", slot);
     default:
-        refuse(w, "'trap' or 'execute'");
+        refuse(w, "'trap', 'hold' or 'execute'");
         return "";
     }
 }
@@ -181,6 +181,10 @@ static const char *put_step(struct writer *w, const struct op *op, unsigned slot
 {
     if (op->kind == OP_WORK)
         return put_work(w, op, slot, setup);
+    if (op->kind == OP_LVTPC) {
+        refuse(w, "'mask' or 'unmask' inside a window");
+        return "";
+    }
     if (op->kind == OP_DRIVE || op->access.verb == ACCESS_WRITE) {
         put_line(w, text(w, "steps[%u] = %s;", slot,
                          op->kind == OP_DRIVE ? c_drive(w, &op->drive) : c_write(w, &op->access)));

@@ -60,7 +60,9 @@ static unsigned put_choice(struct writer *w, unsigned at)
     struct counter_states before = w->counters;
 
     if (op->jump.verb != JUMP_IF_ZERO)
-        refuse(w, "'on'");
+        refuse(w, op->jump.verb == JUMP_OUT_OF_LOOP ? "'break'" : "'on'");
+    if (w->refusal)
+        return end;
     if (value->op == EXPR_NUMBER) {
         put_operations(w, value->value ? at + 1 : middle, value->value ? middle - has_else : end);
         return end;

@@ -102,6 +102,8 @@ static const char *advice_on_kind(enum finding_kind kind)
         return "The finding gives the register's expected and seen bits.";
     case FOUND_NESTED:
     case FOUND_ASLEEP:
+    case FOUND_MISPLACED:
+    case FOUND_DAMAGE:
     case FOUND_RESET:
         return "This is the CPU's handling of NMIs and exits, and not the counters.";
     case FOUND_UNCLAIMED:

@@ -92,6 +92,11 @@ void emit_wrmsr(struct code *code)
     emit_bytes(code, BYTES(0x0F, 0x30), "wrmsr");
 }
 
+void emit_store_through_rcx(struct code *code)
+{
+    emit_bytes(code, BYTES(0x89, 0x01), "mov [rcx], eax");
+}
+
 void emit_rdmsr(struct code *code)
 {
     emit_bytes(code, BYTES(0x0F, 0x32), "rdmsr");

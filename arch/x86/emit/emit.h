@@ -27,6 +27,7 @@ void emit_decrement_ecx(struct code *code);
 void emit_zero_eax(struct code *code);
 void emit_nops(struct code *code, unsigned count);
 void emit_wrmsr(struct code *code);
+void emit_store_through_rcx(struct code *code);
 void emit_rdmsr(struct code *code);
 void emit_rdpmc(struct code *code);
 void emit_cpuid(struct code *code);

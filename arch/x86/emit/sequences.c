@@ -22,7 +22,8 @@
         DO("lea rax, [rel $+10]", 0x48, 0x8D, 0x05, 3, 0, 0, 0), DO("push rax", 0x50),    \
         DO("iretq", 0x48, 0xCF)
 
-_Static_assert(offsetof(struct window_frame, send_init) == 8, "the call below");
+_Static_assert(offsetof(struct window_frame, send_init) == 8 && offsetof(struct window_frame, idle) == 16,
+               "the calls below");
 
 const struct instruction sequence_code[SEQUENCES][SEQUENCE_MOST_INSTRUCTIONS + 1] = {
     [SEQUENCE_HLT] = {DO("sti", 0xFB), DO("hlt", 0xF4), DO("cli", 0xFA)},
@@ -45,5 +46,8 @@ const struct instruction sequence_code[SEQUENCES][SEQUENCE_MOST_INSTRUCTIONS + 1
     /* Every PC has this port, and reading it changes nothing. */
     [SEQUENCE_IO] = {DO("in al, 0x61", 0xE4, 0x61)},
     [SEQUENCE_INIT] = {DO("push rsi", 0x56), DO("call [rsi+8]", 0xFF, 0x56, 8), DO("pop rsi", 0x5E)},
+    /* ECX holds the state. */
+    [SEQUENCE_IDLE] = {DO("mov edi, ecx", 0x89, 0xCF), DO("push rsi", 0x56),
+                       DO("call [rsi+16]", 0xFF, 0x56, 16), DO("pop rsi", 0x5E)},
     [SEQUENCE_VMMCALL] = {DO("vmmcall", 0x0F, 0x01, 0xD9)},
 };

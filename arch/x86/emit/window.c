@@ -1,6 +1,7 @@
 #include "src/hal/window.h"
 
 #include "arch/x86/emit/emit.h"
+#include "arch/x86/emit/hold.h"
 #include "arch/x86/emit/sequences.h"
 #include "src/hal.h"
 
@@ -24,6 +25,7 @@ void window_begin(struct window *window, struct code *code)
     window->code = code->at;
     window->step_count = 0;
     window->sequences = 0;
+    window->holds = false;
     emit_enter_frame(code);
 }
 
@@ -35,21 +37,28 @@ static void add_loop(struct code *code, unsigned nops)
     emit_jump_unless_zero(code, top);
 }
 
-static void add_sequence(struct code *code, unsigned step, enum sequence sequence)
+static void mark_as_reached(struct code *code, unsigned step)
 {
     emit_store_byte(code, offsetof(struct window_frame, reached), (uint8_t)step);
+}
+
+static void add_sequence(struct code *code, unsigned step, enum sequence sequence)
+{
+    if (sequence == SEQUENCE_IDLE)
+        emit_load(code, EMIT_ECX, SLOT(step, ecx));
+    mark_as_reached(code, step);
     for (const struct instruction *next = sequence_code[sequence]; next->text; next++)
         emit_bytes(code, next->bytes, next->size, "%s", next->text);
 }
 
-/* With the one that marks the step as reached. */
+/* With the instructions that add_sequence() puts first. */
 static uint32_t sequence_length(enum sequence sequence)
 {
     uint32_t length = 0;
 
     while (sequence_code[sequence][length].text)
         length++;
-    return length + 1;
+    return length + 1 + (sequence == SEQUENCE_IDLE);
 }
 
 static void add_effect(struct code *code, unsigned step, enum step_kind kind, unsigned count)
@@ -59,9 +68,10 @@ static void add_effect(struct code *code, unsigned step, enum step_kind kind, un
         emit_load(code, EMIT_ECX, SLOT(step, ecx));
     switch (kind) {
     case STEP_WRMSR:
+    case STEP_STORE:
         emit_load(code, EMIT_EAX, SLOT(step, eax));
         emit_load(code, EMIT_EDX, SLOT(step, edx));
-        emit_wrmsr(code);
+        (kind == STEP_WRMSR ? emit_wrmsr : emit_store_through_rcx)(code);
         break;
     case STEP_RDMSR:
         emit_rdmsr(code);
@@ -90,6 +100,10 @@ static void add_effect(struct code *code, unsigned step, enum step_kind kind, un
     case STEP_BRANCHES:
         add_loop(code, 0);
         break;
+    case STEP_HOLD:
+        mark_as_reached(code, step);
+        emit_hold(code);
+        break;
     case STEP_TRAP:
         emit_ud2(code);
         break;
@@ -104,6 +118,7 @@ void window_add(struct window *window, struct code *code, enum step_kind kind, u
     unsigned step = window->step_count++;
     add_effect(code, step, kind, count);
     window->sequences |= kind == STEP_SEQUENCE ? 1U << count : 0;
+    window->holds |= kind == STEP_HOLD;
     window->steps[step] =
         (struct window_step){(uint8_t)kind, (uint16_t)count, (uint16_t)(code->at - window->code)};
     if (kind == STEP_RDMSR || kind == STEP_RDPMC) {
@@ -139,7 +154,12 @@ struct window_cost window_set_work(const struct window *window, unsigned step, s
         return (struct window_cost){count, count, 0};
     case STEP_CPUIDS:
         return (struct window_cost){2 * count, count, 0};
+    case STEP_HOLD:
+        slot->ecx = amount > WINDOW_HOLD_TURN ? amount / WINDOW_HOLD_TURN : 1;
+        amount = slot->ecx * WINDOW_HOLD_TURN + WINDOW_HOLD_FRAME;
+        return (struct window_cost){amount, amount, slot->ecx};
     case STEP_SEQUENCE:
+        slot->ecx = amount;
         return (struct window_cost){sequence_length(count), 1, 0};
     case STEP_WORK:
         amount = amount < WINDOW_LEAST_WORK ? WINDOW_LEAST_WORK : amount;
@@ -163,6 +183,23 @@ unsigned window_steps_done(const struct window *window, const struct window_fram
     while (done < window->step_count && window->steps[done].done <= offset)
         done++;
     return done;
+}
+
+bool window_is_in_shadow(const struct window *window, unsigned step, uint64_t rip)
+{
+    const struct window_step *at = &window->steps[step];
+    return at->kind == STEP_SEQUENCE && at->count == SEQUENCE_MOV_SS &&
+           rip + 1 == (uintptr_t)window->code + at->done;
+}
+
+unsigned window_traps(const struct window *window)
+{
+    static const uint8_t traps[SEQUENCES] = {
+        [SEQUENCE_SINGLE_STEP] = 2, [SEQUENCE_BREAKPOINT] = 1, [SEQUENCE_PAGE_FAULT] = 1};
+    unsigned count = 0;
+    for (unsigned i = 0; i < window->step_count; i++)
+        count += window->steps[i].kind == STEP_SEQUENCE ? traps[window->steps[i].count] : 0;
+    return count;
 }
 
 int64_t window_work_left(const struct window *window, unsigned step, uint64_t rip, uint64_t rcx)

@@ -36,6 +36,8 @@ static inline bool stands_at_zero(const struct counter *counter)
 
 /* counts.c: the values that a counter may hold. */
 rule judge_counter_read, judge_counter_write;
+void note_nmi_landing(const struct checker *checker, struct counter *counter);
+void check_nmi_not_early(struct checker *checker, const struct counter *counter);
 bool may_have_overflowed(const struct checker *checker, const struct counter *counter);
 
 /* least.c: the events that a counter must have counted. */

@@ -171,13 +171,32 @@ void judge_counter_read(struct checker *checker, const struct record *record)
     check_sampling(checker, counter);
 }
 
-/* Whether only an SMI or the like can have made it overflow. VM exits count, if this CPU's are known to. */
-static bool needs_accident(const struct checker *checker, const struct counter *counter)
+/* The events that it still has to go, unless an SMI or the like has added some. VM exits count, if this CPU's
+ * are known to. */
+static uint64_t least_to_go(const struct checker *checker, const struct counter *counter)
 {
     uint64_t to_go = events_until(counter, 0);
     uint64_t own = own_events(checker, counter);
     uint64_t exits = checker->totals.tolerances[TOLERANCE_EXIT_EVENTS] ? exit_events(checker, counter) : 0;
-    return to_go > own && to_go - own > exits;
+    return to_go > own && to_go - own > exits ? to_go - own - exits : 0;
+}
+
+void note_nmi_landing(const struct checker *checker, struct counter *counter)
+{
+    bool is_known = checker->record->flags & RECORD_TIGHT && is_negative(counter, counter->last.value) &&
+                    !(counter->history & LEAKED);
+    counter->short_of_wrap = is_known ? least_to_go(checker, counter) : 0;
+}
+
+/* The way into the handler counts too, so a counter that the handler finds past zero may have wrapped after
+ * its NMI. */
+void check_nmi_not_early(struct checker *checker, const struct counter *counter)
+{
+    uint64_t worked = checker->record->extra;
+    if (checker->nmi.has_one_cause && counter->present && !is_negative(counter, counter->last.value) &&
+        counter->short_of_wrap > worked)
+        report_if_repeated(checker, HOW_EARLY, counter->number, plain("the NMI after the wrap"),
+                           words("%lu events before it", counter->short_of_wrap - worked));
 }
 
 void judge_counter_write(struct checker *checker, const struct record *record)
@@ -186,7 +205,7 @@ void judge_counter_write(struct checker *checker, const struct record *record)
     uint64_t value = pmu_written_value(checker->pmu, record->reg, record->value);
     release_counter(checker, &counter_source, counter->number);
     if (may_have_overflowed(checker, counter))
-        possible_overflow(checker, counter, needs_accident(checker, counter));
+        possible_overflow(checker, counter, least_to_go(checker, counter) > 0);
     if (counter->zero && may_have_counted(counter))
         leave_zero(checker, counter);
     counter->zero = NOT_AT_ZERO;

@@ -89,6 +89,8 @@ void count_code_before(struct checker *checker, const struct record *record)
     bool touches_guest = (record->flags | checker->earlier_flags) & RECORD_GUEST ||
                          (checker->counters.has_svm && (is_nmi || checker->nmi.running));
     FOR_EACH_RUNNING (counter, checker) {
+        if (is_nmi)
+            note_nmi_landing(checker, counter);
         if (!is_tight && (counts_kernel(counter, false) || (touches_guest && counts_kernel(counter, true))))
             counter->history |= OVERHEAD;
         if (is_tight && record_is_access(record))

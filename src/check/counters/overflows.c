@@ -174,6 +174,7 @@ void counter_cause_taken(struct checker *checker, const struct cause *cause)
     struct counter *counter = &checker->counters.list[cause->counter];
     if (cause->tag == UNSEEN)
         confirm_overflow(checker, counter);
+    check_nmi_not_early(checker, counter);
     add_total(checker, TOTAL_LATE, cause->tag == UNSEEN || !counter->present);
 }
 

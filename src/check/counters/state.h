@@ -75,6 +75,9 @@ struct counter {
     uint64_t rate_loss;   /* and how many by an erratum */
     uint64_t leak;        /* how many events it may gain while the global control holds it */
 
+    uint64_t short_of_wrap; /* the fewest events that it had to go when the work that the last NMI interrupted
+                               began */
+
     enum zero zero;
     bool no_overflow_ahead; /* it is past zero, and no PMI is in flight for that */
     bool unconfirmed;       /* it may have overflowed just before it was overwritten */
