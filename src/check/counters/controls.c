@@ -45,11 +45,15 @@ static void follow_change(struct checker *checker, struct counter *counter)
         counter->history |= DISTURBED;
     if (runs && !counter->present)
         allow_loss(checker, counter, CALIBRATED_RESTART_LOSS);
+    bool stops = counter->present && !runs;
     counter->present = 0;
     put_bit(&checker->counters.running, counter->number, runs);
     if (runs)
         note_running(checker, counter);
     follow_leak(checker, counter);
+    if (stops)
+        note_stop(checker, counter);
+    counter->stop_dropped &= !counter->leaks;
     if (counter->zero && (runs || counter->leaks)) {
         may_set_status(counter);
         counter->no_overflow_ahead &= !counter->config.interrupt;

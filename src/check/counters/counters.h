@@ -82,6 +82,7 @@ void possible_overflow(struct checker *checker, struct counter *counter, bool im
 /* Allows the counter's status bit to be set from now on. A bit that must be set stays so. */
 void may_set_status(struct counter *counter);
 void confirm_overflow(struct checker *checker, struct counter *counter);
+void note_stop(struct checker *checker, struct counter *counter);
 void stays_at_zero(struct checker *checker, struct counter *counter);
 void leave_zero(struct checker *checker, struct counter *counter);
 void allow_extra_pmi(struct checker *checker, const struct counter *counter, enum tolerance tolerance);

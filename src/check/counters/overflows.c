@@ -27,6 +27,7 @@ static struct cause cause_of(const struct counter *counter, enum tag tag)
         .counter = counter->number,
         .tolerance = behind_mask ? TOLERANCE_AFTER_UNMASK : NO_TOLERANCE,
         .tag = (uint8_t)tag,
+        .expires_with_trial = !counter->present && counter->stop_dropped,
         .behind_mask = behind_mask,
         .unmasked = behind_mask && counter->history & UNMASKED,
         .lvtpc_mask_unreliable = counter->history & LVTPC_REWRITTEN_BY_MAIN,
@@ -48,27 +49,51 @@ static void allow_repeat_by_unmask(struct checker *checker, const struct counter
         allow_extra_pmi(checker, counter, TOLERANCE_UNMASK_REPEATS);
 }
 
-/* Returns the index into counters.stops for the way in which the counter was stopped, and how far past zero.
- */
-static uint16_t stop_group(const struct checker *checker, const struct counter *counter, uint64_t past_zero)
+/* The way in which the counter is stopped. */
+static unsigned stop_kind(const struct checker *checker, const struct counter *counter)
 {
     const struct pmu_config *config = &counter->config;
-    unsigned kind = (unsigned)config->enabled | (unsigned)config->interrupt << 1 | (config->rings ? 4U : 0) |
-                    (checker->counters.gate & BIT(counter->number) ? 8U : 0) |
-                    (counter->number < PMU_FIRST_FIXED ? 16U : 0);
-    unsigned age = 63 - (unsigned)__builtin_clzll(past_zero);
-    return age < STOP_AGES ? (uint16_t)(1 + kind * STOP_AGES + age) : 0;
+    return (unsigned)config->enabled | (unsigned)config->interrupt << 1 | (config->rings ? 4U : 0) |
+           (checker->counters.gate & BIT(counter->number) ? 8U : 0) |
+           (counter->number < PMU_FIRST_FIXED ? 16U : 0);
 }
 
-/* If such stops nearly always drop the PMI, it is not believed both to survive one and to outlast its trial.
- */
+/* If stops nearly always drop the PMI, it is not believed both to survive one and to outlast its trial. */
+static bool always_drops(const struct stop_habit *habit)
+{
+    return habit->dropped >= DROPS_FOR_A_RULE + (uint64_t)DROPS_FOR_A_SURVIVOR * habit->survived;
+}
+
+/* The PMI was certainly in flight at the stop, so its fate shows what such a stop does at that age. */
 static void weigh_stop(const struct checker *checker, const struct counter *counter, struct cause *cause,
                        uint64_t past_zero)
 {
-    cause->group = stop_group(checker, counter, past_zero);
-    const struct stop_habit *habit = &checker->counters.stops[cause->group];
-    cause->expires_with_trial =
-        cause->group && habit->dropped >= DROPS_FOR_A_RULE + (uint64_t)DROPS_FOR_A_SURVIVOR * habit->survived;
+    unsigned age = 63 - (unsigned)__builtin_clzll(past_zero);
+    cause->group = age < STOP_AGES ? (uint16_t)(1 + stop_kind(checker, counter) * STOP_AGES + age) : 0;
+    cause->expires_with_trial |= cause->group && always_drops(&checker->counters.stops[cause->group]);
+}
+
+static void learn_of_stop(struct checker *checker, unsigned group, struct stop_habit outcome)
+{
+    if (!group)
+        return;
+    struct stop_habit *at_age = &checker->counters.stops[group];
+    struct stop_habit *at_any_age = &checker->counters.stops_by_kind[(group - 1) / STOP_AGES];
+    at_age->dropped += outcome.dropped;
+    at_age->survived += outcome.survived;
+    at_any_age->dropped += outcome.dropped;
+    at_any_age->survived += outcome.survived;
+}
+
+/* A kind of stop that drops PMIs of every age also drops those that may have merged, or may never have been
+ * raised. */
+void note_stop(struct checker *checker, struct counter *counter)
+{
+    counter->stop_dropped = always_drops(&checker->counters.stops_by_kind[stop_kind(checker, counter)]);
+    FOR_EACH_CAUSE (cause, checker)
+        if (counter->stop_dropped && is_cause_of(cause, counter) && cause->tag != NO_OVERFLOW &&
+            cause->duty == DUTY_MAY)
+            cause->expires_with_trial = true;
 }
 
 static void raise_for_overflow(struct checker *checker, const struct counter *counter, int64_t past_zero)
@@ -122,7 +147,8 @@ void possible_overflow(struct checker *checker, struct counter *counter, bool im
         return;
     struct cause cause = cause_of(counter, UNSEEN);
     cause.tolerance = TOLERANCE_UNSEEN_WRAP;
-    cause.unlikely = cause.expires_with_trial = improbable;
+    cause.unlikely = improbable;
+    cause.expires_with_trial |= improbable;
     counter->unconfirmed = true;
     raise_cause(checker, cause, 0);
     allow_repeat_by_unmask(checker, counter);
@@ -168,7 +194,7 @@ void leave_zero(struct checker *checker, struct counter *counter)
 
 void counter_cause_taken(struct checker *checker, const struct cause *cause)
 {
-    checker->counters.stops[cause->group].survived++;
+    learn_of_stop(checker, cause->group, (struct stop_habit){.survived = 1});
     if (cause->tag == NO_OVERFLOW)
         return;
     struct counter *counter = &checker->counters.list[cause->counter];
@@ -180,7 +206,7 @@ void counter_cause_taken(struct checker *checker, const struct cause *cause)
 
 void counter_cause_expired(struct checker *checker, const struct cause *cause)
 {
-    checker->counters.stops[cause->group].dropped += cause->count;
+    learn_of_stop(checker, cause->group, (struct stop_habit){.dropped = cause->count});
     if (cause->tag != SEEN && cause->tag != SEEN_AT_ZERO)
         return;
     struct counter *counter = &checker->counters.list[cause->counter];

@@ -81,6 +81,7 @@ struct counter {
     enum zero zero;
     bool no_overflow_ahead; /* it is past zero, and no PMI is in flight for that */
     bool unconfirmed;       /* it may have overflowed just before it was overwritten */
+    bool stop_dropped;      /* its last stop was of a kind that drops any PMI in flight */
     bool short_period;
 
     struct status {
@@ -141,7 +142,7 @@ struct counters {
     /* What became of PMIs that were in flight at a stop, by kind of stop and age. Index 0 is for no stop. */
     struct stop_habit {
         uint32_t dropped, survived;
-    } stops[STOP_KINDS * STOP_AGES + 1];
+    } stops[STOP_KINDS * STOP_AGES + 1], stops_by_kind[STOP_KINDS];
     struct pmu_state controls; /* as last written */
     struct counter list[PMU_FIRST_SAMPLER];
 };
