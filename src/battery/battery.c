@@ -3,6 +3,7 @@
 #include "src/battery/explore.h"
 #include "src/battery/plan.h"
 #include "src/battery/resume.h"
+#include "src/driver/weakness.h"
 #include "src/report/log.h"
 #include "src/report/report.h"
 #include "src/script/parse.h"
@@ -19,6 +20,7 @@ static struct {
     struct resumption resumption;
     struct machine machine;
     struct scenario scenario, handler;
+    struct weaknesses weaknesses;
     struct result result;
 } run;
 
@@ -140,7 +142,10 @@ static void run_entry(const struct options *options, const struct plan_entry *en
     const struct script_file *body =
         run.scenario.like ? &builtin_files[run.scenario.like - 1] : entry->source;
     end_point(all->finding_count, all->error.kind, all->skip);
+    policy_weaknesses(&run.machine.policy, run.machine.assignment.handler, &run.machine.facts[0].pmu,
+                      &run.weaknesses);
     const struct report report = {
+        .weaknesses = &run.weaknesses,
         .is_users = entry->users,
         .options = options,
         .cpus = run.machine.facts,

@@ -20,6 +20,7 @@ static bool are_alike(const struct cause *a, const struct cause *b)
     return a->source == b->source && a->counter == b->counter && a->duty == b->duty &&
            a->tolerance == b->tolerance && a->if_absent == b->if_absent && a->tag == b->tag &&
            a->group == b->group && a->expires_with_trial == b->expires_with_trial &&
+           a->is_latched == b->is_latched && a->by_handler == b->by_handler &&
            a->behind_mask == b->behind_mask && a->unmasked == b->unmasked &&
            a->lvtpc_mask_unreliable == b->lvtpc_mask_unreliable && a->deadline == b->deadline;
 }
@@ -37,11 +38,19 @@ static void remove_cause(struct causes *causes, struct cause *cause)
     *cause = causes->list[--causes->count];
 }
 
+/* A CPU either has a habit or has not. Holding a PMI under the mask is one too. */
+static bool lacks_habit(const struct checker *checker, enum tolerance tolerance)
+{
+    return (tolerance_types[tolerance].is_habit || tolerance == TOLERANCE_AFTER_UNMASK) &&
+           !checker->totals.tolerances[tolerance] && checker->offered[tolerance] >= HABIT_CHANCES;
+}
+
 void raise_cause(struct checker *checker, struct cause cause, uint64_t age)
 {
     struct causes *causes = &checker->causes;
     if (!tolerance_covers(cause.tolerance, checker->pmu))
         return;
+    cause.expires_with_trial |= lacks_habit(checker, cause.tolerance);
     checker->offered[cause.tolerance]++;
     cause.count = 1;
     cause.trial = checker->trial;

@@ -49,7 +49,7 @@ struct checker {
         uint64_t work_before;
         unsigned strays;
         bool has_finding; /* other than a failed `expect` */
-        bool upset;       /* a tolerance with `upsets_trial` was needed */
+        bool upset;       /* a tolerance with `upsets_trial` was needed, or a cause `by_handler` */
         bool contested;   /* an NMI came that an earlier trial could also have caused */
     } this_trial;
     struct {

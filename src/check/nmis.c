@@ -33,6 +33,7 @@ bool would_explain_foreign_nmi(const struct checker *checker)
 
 /* An NMI takes the cause with the lowest rank. */
 enum rank {
+    RANK_LATCHED,
     RANK_OWED_PMI,
     RANK_POSSIBLE_PMI,
     RANK_OTHER_SOURCE,
@@ -43,13 +44,21 @@ enum rank {
         2 * RANKS_OF_A_TRIAL /* LVTPC has masked itself, so any PMI fits better than another source */
 };
 
+/* The CPU held this cause's NMI during the last handler, so the present NMI includes it. */
+static bool has_come(const struct checker *checker, const struct cause *cause)
+{
+    return cause->is_latched && cause->duty == DUTY_MUST && checker->nmi.back_to_back;
+}
+
 static unsigned rank_of(const struct checker *checker, const struct cause *cause, uint32_t lvt)
 {
     unsigned rank = cause->trial == checker->trial ? 0 : RANKS_OF_A_TRIAL;
     if (cause->unlikely)
         return rank + RANK_UNLIKELY;
+    if (!cause->source->through_lvtpc && lvt & ~checker->lvtpc.value & HAL_LVT_MASKED)
+        return rank + RANK_NO_PMI;
     if (!cause->source->through_lvtpc)
-        return rank + (lvt & ~checker->lvtpc.value & HAL_LVT_MASKED ? RANK_NO_PMI : RANK_OTHER_SOURCE);
+        return rank + (has_come(checker, cause) ? RANK_LATCHED : RANK_OTHER_SOURCE);
     if (is_overdue(checker, cause))
         return rank + RANK_OVERDUE_PMI;
     return rank + (cause->duty == DUTY_MUST ? RANK_OWED_PMI : RANK_POSSIBLE_PMI);
@@ -68,7 +77,7 @@ struct candidates {
     struct cause *best;
     struct cause *soonest;      /* of the others, the first to expire */
     struct cause *possible_pmi; /* any PMI that is not owed */
-    bool several, of_earlier_trial;
+    bool several, of_earlier_trial, by_handler;
 };
 
 static struct candidates find_candidates(struct checker *checker, uint32_t lvt)
@@ -87,6 +96,7 @@ static struct candidates find_candidates(struct checker *checker, uint32_t lvt)
         if (cause->source->through_lvtpc && cause->duty == DUTY_MAY)
             found.possible_pmi = cause;
         found.several |= other || cause->count > 1;
+        found.by_handler |= cause->by_handler;
         found.of_earlier_trial |= cause->trial != checker->trial;
     }
     return found;
@@ -152,11 +162,13 @@ static void explain(struct checker *checker, const struct candidates *candidates
      * This NMI could be the IPI or an optional PMI. If it was the PMI, the IPI is still in flight. Keep the
      * IPI pending and drop the PMI, so that exactly one more NMI is accepted.
      */
-    if (!nmi->by_pmu && candidates->possible_pmi)
+    if (!nmi->by_pmu && candidates->possible_pmi && !has_come(checker, &cause))
         drop_cause(checker, candidates->possible_pmi);
     else
         take_cause(checker, candidates->best);
 
+    checker->this_trial.upset |=
+        candidates->by_handler && checker->totals.tolerances[TOLERANCE_UNMASK_REPEATS];
     checker->this_trial.contested |= candidates->of_earlier_trial;
     nmi->ambiguous = is_unproven || cause.trial != checker->trial;
     if (!nmi->ambiguous)
@@ -194,9 +206,12 @@ void judge_snapshot_end(struct checker *checker, const struct record *record)
         judge_misfit(checker, lvt);
 
     /* Any other NMI that was pending at the same time may have merged with this one. */
-    FOR_EACH_CAUSE (cause, checker)
+    FOR_EACH_CAUSE (cause, checker) {
+        bool has_merged = has_come(checker, cause);
         if (could_bring(checker, cause, lvt))
             release_cause(checker, cause, TOLERANCE_MERGED);
+        cause->expires_with_trial |= has_merged;
+    }
 
     /* This NMI was pending during the last handler, so a stray NMI in that time would have merged with it. */
     if (checker->nmi.back_to_back && checker->nmi.explained && !checker->unsure)

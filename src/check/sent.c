@@ -3,8 +3,7 @@
 
 enum tag {
     FROM_OUTSIDE,
-    FROM_HANDLER, /* The NMI was sent while a handler ran, so the CPU has to keep it pending. */
-    LATCHED /* That handler has also waited for it to arrive, so it must come straight after the IRET. */
+    FROM_HANDLER /* The NMI was sent while a handler ran, so the CPU has to keep it pending. */
 };
 
 /* Returns by how much a count has grown. The main line may record a count later than a handler does a newer
@@ -78,14 +77,14 @@ static void note_wait(struct checker *checker, const struct record *record UNUSE
     FOR_EACH_CAUSE (cause, checker)
         if (checker->nmi.running && cause->source == &sent_source && cause->tag == FROM_HANDLER &&
             cause->duty == DUTY_MUST)
-            cause->tag = LATCHED;
+            cause->is_latched = true;
 }
 
 /* Linux takes two NMIs for a pair only if they have the same RIP. An NMI can be slow, but not in every
  * repetition. */
 static void taken(struct checker *checker, const struct cause *cause)
 {
-    if (cause->tag == LATCHED && cause->duty == DUTY_MUST && !checker->nmi.back_to_back)
+    if (cause->is_latched && cause->duty == DUTY_MUST && !checker->nmi.back_to_back)
         report_if_repeated(checker, HOW_LATCHED_LATE, PMU_NO_COUNTER,
                            words("the NMI at 0x%lx", checker->nmi_before.rip),
                            words("the NMI at 0x%lx", checker->nmi.rip));

@@ -40,6 +40,8 @@ struct cause {
     uint8_t tag;                /* `tag` and `group` mean what the source wants */
     bool unlikely;              /* an NMI takes any other cause of the same trial first */
     bool expires_with_trial;    /* the NMI is so improbable that it is not accepted late as well */
+    bool by_handler;            /* the handler's own step raised the NMI, which no scenario can expect */
+    bool is_latched;            /* a handler has waited for the NMI, so the CPU holds it until the IRET */
     bool behind_mask;           /* LVTPC was masked when the cause began */
     bool unmasked;              /* and has been unmasked since */
     bool lvtpc_mask_unreliable; /* the main line wrote LVTPC, perhaps over the mask bit that the PMI set */

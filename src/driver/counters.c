@@ -70,6 +70,20 @@ void driver_tell_stopped(struct driver *driver, uint64_t counters)
         driver->listener.stopped(driver->listener.context, take_bit(&counters));
 }
 
+static void skip_wait(struct driver *driver, unsigned counter)
+{
+    if (chosen(driver, CHOICE_STOP) == STOP_WAITS &&
+        driver->direct & driver->planned.active & driver->planned.armed & BIT(counter))
+        driver->skipped_waits++;
+}
+
+bool driver_would_have_waited(struct driver *driver)
+{
+    bool would = driver->skipped_waits > 0;
+    driver->skipped_waits -= would;
+    return would;
+}
+
 static struct driver_write plan_load(struct driver *driver, unsigned counter, int64_t value, int64_t period)
 {
     const struct pmu_counter *registers = &driver->pmu->counters[counter];
@@ -79,6 +93,7 @@ static struct driver_write plan_load(struct driver *driver, unsigned counter, in
 
     if (driver->planned.armed & driver->ran & bit)
         expect_erased_nmi(driver, counter);
+    skip_wait(driver, counter);
     driver->ran = (driver->ran & ~bit) | (driver->planned.active & bit);
     driver->planned.armed = (driver->planned.armed & ~bit) | (value < 0 ? bit : 0);
     if (period || driver->slots[counter].period != DRIVER_LONG_PERIOD)
@@ -130,6 +145,7 @@ static struct driver_write plan_start(struct driver *driver, unsigned counter, s
 
 static struct driver_write plan_stop(struct driver *driver, unsigned counter, enum driver_stop way)
 {
+    skip_wait(driver, counter);
     driver->planned.active &= ~BIT(counter);
     uint64_t clear = way == DRIVER_STOP_ZERO    ? pmu_control_field(counter)
                      : way == DRIVER_STOP_RINGS ? pmu_ring_bits(driver->pmu, counter)

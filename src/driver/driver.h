@@ -99,6 +99,7 @@ struct driver {
 
     /* Overflows whose NMI has not come, by the generation in which they were seen. */
     atomic_int credits[2];
+    atomic_int skipped_waits; /* see driver_would_have_waited() */
     volatile unsigned generation;
     unsigned ticks;
     struct driver_memory memory;
@@ -147,6 +148,12 @@ void driver_enable(struct driver *driver);
 bool driver_add_group(struct driver *driver, struct driver_event *const *events, unsigned count);
 void driver_remove(struct driver *driver, struct driver_event *event);
 int driver_counter_of(const struct driver *driver, const struct driver_event *event); /* -1 if none */
+
+/*
+ * A scenario's own `stop` or `load` cannot wait for an NMI as the switch stop-waits does. Each therefore
+ * forgives one empty NMI. Returns whether one such is left, and spends it.
+ */
+bool driver_would_have_waited(struct driver *driver);
 
 /* handler.c */
 enum disposition driver_handle_nmi(struct driver *driver, const struct hal_nmi_frame *frame, bool masked);

@@ -22,7 +22,7 @@ static void log_sweep(const char *name, int64_t value)
 
 /* The screen has little room, and one fault fails many scenarios: each mechanism is told once. */
 static void tell(enum mechanism mechanism, const char *text, const char *name, const char *blame,
-                 bool may_be_wrong)
+                 const char *remark)
 {
     static bool told[MECHANISMS];
     char sentence[SCRIPT_MAX_LINE + SCRIPT_MAX_NAME + 128];
@@ -30,9 +30,19 @@ static void tell(enum mechanism mechanism, const char *text, const char *name, c
         return;
     told[mechanism] = true;
     text_format(sentence, sizeof sentence, "%s (first in %s). Blame the %s%s.",
-                text ? text : mechanism_types[mechanism].sentence, name, blame,
-                may_be_wrong ? ", unless the scenario is wrong" : "");
+                text ? text : mechanism_types[mechanism].sentence, name, blame, remark);
     platform_tell(sentence);
+}
+
+/* The switches of which a finding is expected, or "". A scenario's expectation can also blame the platform.
+ */
+static const char *expected_of(const struct report *report, enum mechanism mechanism)
+{
+    const struct outcome *all = &report->result->all;
+    for (unsigned i = 0; i < all->finding_count; i++)
+        if (all->findings[i].finding.mechanism == mechanism && !all->findings[i].finding.blames_driver)
+            return "";
+    return report->weaknesses->switches[mechanism];
 }
 
 static void report_finding(const struct report *report, const struct placed_finding *placed)
@@ -66,9 +76,10 @@ static void report_finding(const struct report *report, const struct placed_find
     report_refusal(&report->cpus[placed->cpu].pmu, &finding->refusal);
     log_end();
 
+    const char *remark = *expected_of(report, finding->mechanism) ? ": this is expected of its policy" : "";
     if (placed == report->result->all.findings)
         tell(finding->mechanism, finding->text ? text : NULL, report->name, blame,
-             finding->text && report->is_users);
+             finding->text && report->is_users ? ", unless the scenario is wrong" : remark);
 }
 
 static void report_flood(const char *kind, uint64_t count, unsigned shown)
@@ -121,6 +132,8 @@ static void report_spread(const struct report *report, enum mechanism mechanism,
         log_first_word(report, spread->line);
     if (spread->followed)
         log_followed(spread);
+    if (*expected_of(report, mechanism))
+        log_text("expected-of", expected_of(report, mechanism));
     log_end();
 }
 

@@ -18,6 +18,7 @@ struct report {
     bool is_users; /* the scenario is not built in */
     const struct options *options;
     const struct pmu_facts *cpus;
+    const struct weaknesses *weaknesses;
     const struct scenario *scenario;
     const struct result *result;
     const char *name;

@@ -117,6 +117,12 @@ struct mechanism_type {
 
 extern const struct mechanism_type mechanism_types[MECHANISMS];
 
+/* For each mechanism, the switches of the policy that are known to fail that way, with commas between them.
+ */
+struct weaknesses {
+    char switches[MECHANISMS][96];
+};
+
 /* A write that raised #GP. */
 struct refusal {
     pmu_reg reg; /* 0 if there was none */

@@ -116,6 +116,8 @@ bool handle_nmi(void *runner, const struct hal_nmi_frame *frame)
     enum disposition disposition = NMI_OBSERVED;
     if (probe_has_room_for_nmi(&r->probe)) {
         disposition = pass_on(r, frame);
+        if (disposition == NMI_UNKNOWN && driver_would_have_waited(&r->driver))
+            disposition = NMI_FORGIVEN;
         if (r->nest || r->hold)
             act_inside_handler(r);
     } else {

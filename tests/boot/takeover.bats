@@ -25,5 +25,6 @@ source tests/boot/machine.bash
 @test "takeover: an exception in the image gives its registers and a verdict" {
     probe only=exception
     has '^# error=exception text="exception 6 at 0x[0-9a-f]+ while running the battery"' '^# registers vector=6 '
+    has '^# exception cpu=0 vector=6 code=0x0 rip=0x'
     ends_with_verdict error
 }

@@ -28,13 +28,17 @@ static struct sim_result run(struct trouble trouble, const char *options)
     return sim_run((struct sim_request){model, options, .cpus = needs_two || trouble.pmu ? 2 : 1});
 }
 
-/* The whole battery is the last resort, since it takes longest. */
+/* The whole battery is the last resort, since it takes longest. A fault alone must not need a random program.
+ */
 static struct sim_result hunt(struct trouble trouble, const char *likely)
 {
     char first[128];
-    text_format(first, sizeof first, *likely ? "bail=yes scale=4 only=%s" : "bail=yes thin=1000%s", likely);
+    text_format(first, sizeof first,
+                *likely ? "bail=yes scale=4 only=%s" : "bail=yes thin=1000 skip=explore/*%s", likely);
     struct sim_result result = run(trouble, trouble.pmu ? "bail=yes" : first);
-    return result.refused || *result.catcher || trouble.pmu ? result : run(trouble, "bail=yes");
+    return result.refused || *result.catcher || trouble.pmu
+               ? result
+               : run(trouble, trouble.quirk ? "bail=yes" : "bail=yes skip=explore/*");
 }
 
 /* The image leaves the firmware's counters alone, and asks only the basics of a PMU without a count mask.
@@ -70,8 +74,10 @@ static void cross(unsigned one_in)
     for (const struct catalog_switch *fault = catalog_faults; fault < catalog_faults + catalog_fault_count;
          fault++) {
         struct sim_result alone = hunt((struct trouble){.fault = fault}, "");
-        if (!*alone.catcher)
-            fail_msg("missed: %s", fault->name);
+        if (!*alone.catcher) {
+            printf("# missed without explore/: %s\n", fault->name);
+            missed++;
+        }
         for (const struct catalog_switch *quirk = catalog_quirks;
              quirk < catalog_quirks + catalog_quirk_count; quirk++) {
             bool has_turn = (unsigned)((fault - catalog_faults) + (quirk - catalog_quirks)) % one_in == 0;

@@ -76,3 +76,12 @@ as_first_release() {
     sed -i '/^# finding=/ s/ line=8 / line=10 /' first-release.log
     run -1 pmudrill check --baseline first-release.log log
 }
+
+@test "policies: a failure that the policy's kernel has is called expected, and resembles no bug that it has fixed" {
+    drill 1 --pmu intel-skylake --quirk masked-pmi-held policy=linux 'only=case/c-*'
+    run -1 pmudrill explain log
+    [[ $output == *"This failure is expected: a driver with its switch forgive-same-rip "* && $output != *"case C"* ]]
+    drill 1 --pmu intel-skylake policy=linux-2011 'only=case/c-*'
+    run -1 pmudrill explain log
+    [[ $output == *"case C"* ]]
+}

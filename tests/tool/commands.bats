@@ -35,6 +35,12 @@ load common
     run -0 pmudrill lint notepad.drill
 }
 
+@test "lint: a good file gets its number of trials" {
+    printf '%s\n' "scenario mine/a" "each counter c" "sweep k 1..10" "sweep j 1, 2" "repeat 3" check >a.drill
+    run -0 pmudrill lint a.drill
+    [[ $output == *"mine/a: 60 trials for each counter c, on each CPU" ]]
+}
+
 @test "lint: each bad file is reported with its place" {
     printf '# A test.\nscenario mine/one\n  frobnicate\n' >one.drill
     : >empty.drill

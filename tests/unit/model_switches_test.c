@@ -16,7 +16,7 @@ static symptom *symptom_of(enum behaviour behaviour)
 {
     symptom *const *const tables[] = {interrupt_symptoms, counting_symptoms, register_symptoms,
                                       quirk_symptoms,     erratum_symptoms,  entry_symptoms,
-                                      sampler_symptoms};
+                                      sampler_symptoms,   cpu_symptoms};
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (tables[i][behaviour])

@@ -16,6 +16,7 @@ extern symptom *const register_symptoms[BEHAVIOUR_COUNT];
 extern symptom *const quirk_symptoms[BEHAVIOUR_COUNT];
 extern symptom *const erratum_symptoms[BEHAVIOUR_COUNT];
 extern symptom *const sampler_symptoms[BEHAVIOUR_COUNT];
+extern symptom *const cpu_symptoms[BEHAVIOUR_COUNT];
 extern symptom *const entry_symptoms[BEHAVIOUR_COUNT];
 
 #endif

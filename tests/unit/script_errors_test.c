@@ -53,6 +53,21 @@ TEST(mistakes_with_like_let_and_names)
     check_mistakes("scenario t\n", mistakes, COUNT_OF(mistakes));
 }
 
+TEST(mistakes_with_break_hooks_and_variables_for_each_counter)
+{
+    static const struct mistake mistakes[] = {
+        {"@break", "must stand in a 'loop' or a 'for'"},
+        {"cpus 2\nloop 2\n@break\nend", "must stay in step"},
+        {"handler h\nif 1\n@on stop c\nend\nend\nend", "directly in the handler"},
+        {"handler h\non stop c\nend\non @stop d\nend\nend", "has this block already"},
+        {"handler h\non load c\n@claim\nend\nend", "in an 'on' block"},
+        {"handler h\nset a\non load c\nset a @rip\nend\nend", "is about an NMI"},
+        {"handler h\nset v[]\nset a v@\nend", "'[' and a counter"},
+        {"handler h\nset v[]\nfor counter c\nset a v[c@\nend\nend", "']'"},
+    };
+    check_mistakes("scenario t\n", mistakes, COUNT_OF(mistakes));
+}
+
 TEST(mistakes_in_the_file_as_a_whole)
 {
     static const struct mistake mistakes[] = {
@@ -277,6 +292,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mistakes_with_like_let_and_names),
+        cmocka_unit_test(mistakes_with_break_hooks_and_variables_for_each_counter),
         cmocka_unit_test(mistakes_in_the_file_as_a_whole),
         cmocka_unit_test(mistakes_in_the_header),
         cmocka_unit_test(mistakes_in_statements),

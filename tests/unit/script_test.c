@@ -301,6 +301,7 @@ static const struct {
     {"await 3", DO_AWAIT, 0, NO, NO, 3, 0},
     {"drain", DO_DRAIN, 0, NO, NO, 0, 0},
     {"check", DO_CHECK, 0, NO, NO, 0, 0},
+    {"hold 5", DO_HOLD, 0, NO, NO, 5, 0},
     {"sleep", DO_SLEEP, 0, NO, NO, 0, 0},
     {"send self", DO_SEND, SEND_SELF, NO, NO, 0, 0},
     {"send next", DO_SEND, SEND_NEXT, NO, NO, 0, 0},
@@ -335,8 +336,9 @@ TEST(every_statement_has_its_kind_and_operands)
             fail_msg("'%s' is misread", statements[i].text);
         kinds |= BIT(s->kind);
     }
-    assert_int_equal(kinds | BIT(DO_HANDLER) | BIT(DO_SERVE),
-                     low_bits(STATEMENT_KINDS)); /* tests/sim/ runs those two */
+    /* tests/sim/ runs the kinds that need a handler or a loop around them. */
+    assert_int_equal(kinds | BIT(DO_HANDLER) | BIT(DO_SERVE) | BIT(DO_BREAK) | BIT(DO_HOOK),
+                     low_bits(STATEMENT_KINDS));
 }
 
 TEST(small_words_set_their_flags)

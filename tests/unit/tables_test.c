@@ -1,6 +1,7 @@
 /* ACPI and SMBIOS. Each table is copied to the heap at its exact size, so that ASan sees a read past it. */
 #include "boot/parse/acpi.h"
 #include "boot/parse/bytes.h"
+#include "boot/parse/power.h"
 #include "boot/parse/senders.h"
 #include "boot/parse/smbios.h"
 #include "src/lib/text.h"
@@ -235,9 +236,46 @@ static void damaged_tables_are_never_overrun(void **state)
     }
 }
 
+/* One state of _CST. Its register is in address space `space`, where 1 is I/O. */
+#define C_STATE(space, port, type)                                                                          \
+    0x12, 0x1E, 4, 0x11, 0x14, 0x0A, 0x11, 0x82, 0x0C, 0, (space), 8, 0, 0, (port)&0xFF, (port) >> 8, 0, 0, \
+        0, 0, 0, 0, 0x79, 0, 0x0A, (type), 0x0A, 9, 0
+
+static void only_the_ports_of_deep_c_states_are_taken_from_any_part_of_a_table(void **state)
+{
+    static const uint8_t ssdt[] = {C_STATE(1, 0x414, 2), C_STATE(1, 0x414, 2),    C_STATE(1, 0x60, 2),
+                                   C_STATE(1, 0xCFC, 3), C_STATE(0x7F, 0x420, 3), C_STATE(1, 0x430, 7),
+                                   C_STATE(1, 0x415, 3)};
+    uint16_t ports[4];
+    (void)state;
+    assert_int_equal(acpi_add_idle_ports(&(struct acpi_table){.bytes = ssdt, sizeof ssdt}, ports, 0, 4), 2);
+    assert_memory_equal(ports, ((uint16_t[]){0x414, 0x415}), 2 * sizeof *ports);
+    assert_int_equal(acpi_add_idle_ports(&(struct acpi_table){.bytes = ssdt, sizeof ssdt}, ports, 0, 1), 1);
+    for (size_t size = 1; size < sizeof ssdt - 3; size++) {
+        uint8_t *cut = memcpy(malloc(size), ssdt, size);
+        assert_in_range(acpi_add_idle_ports(&(struct acpi_table){.bytes = cut, size}, ports, 0, 4), 0, 1);
+        free(cut);
+    }
+}
+
+static void the_fadt_and_the_dsdt_say_how_to_power_off(void **state)
+{
+    static const uint8_t fadt[148] = {[41] = 0x10, [64] = 0x04, 0x06, [76] = 0x08, 0x06, [141] = 0x20};
+    static const uint8_t dsdt[] = {0x08, '_', 'S', '5', '_', 0x12, 0x08, 4, 0x0A, 7, 0, 0, 0};
+    (void)state;
+    struct acpi_power power = acpi_fadt_power(&(struct acpi_table){.bytes = fadt, sizeof fadt});
+    assert_true(power.control_port == 0x604 && power.timer_port == 0x608 && power.dsdt == 0x2000);
+    power = acpi_fadt_power(&(struct acpi_table){.bytes = fadt, 78});
+    assert_true(power.control_port == 0x604 && !power.timer_port && power.dsdt == 0x1000);
+    assert_int_equal(acpi_soft_off_type(&(struct acpi_table){.bytes = dsdt, sizeof dsdt}), 7);
+    assert_int_equal(acpi_soft_off_type(&(struct acpi_table){.bytes = dsdt, 9}), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_ports_of_deep_c_states_are_taken_from_any_part_of_a_table),
+        cmocka_unit_test(the_fadt_and_the_dsdt_say_how_to_power_off),
         cmocka_unit_test(the_madt_and_the_hest_name_what_sends_nmis),
         cmocka_unit_test(a_table_is_found_only_when_all_on_the_way_is_sound),
         cmocka_unit_test(the_madt_gives_each_enabled_cpu_once),

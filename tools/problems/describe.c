@@ -114,9 +114,15 @@ static void assign_blame(Problem *problem, const struct run *run, const struct s
 {
     g_autofree char *platform = field_text(run->header, "platform");
     g_autofree char *policy = field_text(run->header, "policy");
+    g_auto(GStrv) switches = problem_expected_of(problem);
+    g_autofree char *either = g_strjoinv(" or ", switches);
     const char *then = "";
 
-    if (g_str_equal(problem->blame, "driver")) {
+    if (g_str_equal(problem->blame, "driver") && *switches) {
+        problem->why = g_strdup_printf("the policy %s. This failure is expected: a driver with its "
+                                       "switch %s fails like this on healthy hardware",
+                                       policy, either);
+    } else if (g_str_equal(problem->blame, "driver")) {
         problem->why =
             g_strdup_printf("the hardware kept its promises here, and the policy %s did not", policy);
     } else if (!g_str_equal(problem->blame, "platform")) {

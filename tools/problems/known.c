@@ -23,6 +23,7 @@ static void bug_free(void *pointer)
     g_strfreev(bug->scenarios);
     g_strfreev(bug->platforms);
     g_strfreev(bug->vendors);
+    g_strfreev(bug->switches);
     g_free(bug);
 }
 
@@ -48,7 +49,7 @@ static bool take_key(struct known_bug *bug, const char *key, const char *value, 
         {"text", &bug->text, NULL},           {"source", &bug->source, NULL},
         {"versions", &bug->versions, NULL},   {"mechanisms", NULL, &bug->mechanisms},
         {"scenarios", NULL, &bug->scenarios}, {"platforms", NULL, &bug->platforms},
-        {"vendors", NULL, &bug->vendors},
+        {"vendors", NULL, &bug->vendors},     {"switches", NULL, &bug->switches},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -62,7 +63,7 @@ static bool take_key(struct known_bug *bug, const char *key, const char *value, 
     }
     return fail(error,
                 "[%s] has the unknown key '%s'; the keys are text, source, versions, mechanisms, scenarios, "
-                "platforms and vendors",
+                "platforms, vendors and switches",
                 bug->name, key);
 }
 
@@ -180,6 +181,18 @@ const struct known_bug *known_bug_naming(const GPtrArray *bugs, struct setting s
     return NULL;
 }
 
+/* If the log says which switches explain the problem, a bug that needs some other switch is fixed in this
+ * policy. */
+static bool fits_policy(const struct known_bug *bug, const Problem *problem)
+{
+    g_auto(GStrv) switches = problem_expected_of(problem);
+    bool fits = !*switches;
+
+    for (char **name = switches; *name; name++)
+        fits |= allows(bug->switches, *name);
+    return fits;
+}
+
 /*
  * How well the bug fits the problem, from 0 to 1. A bug that lists scenarios must list at least a third of
  * the problem's, and scores that share. A bug without a list scores just under two thirds, or 0 if the log
@@ -190,7 +203,7 @@ static double likeness(const struct known_bug *bug, struct setting setting, cons
     unsigned named = 0;
 
     if (!has_mechanism(bug, problem->mechanism, problem->lacks_mechanism) ||
-        !allows(bug->vendors, setting.vendor) ||
+        !allows(bug->vendors, setting.vendor) || !fits_policy(bug, problem) ||
         (g_strcmp0(setting.platform, "emulated") != 0 && !allows(bug->platforms, setting.platform)))
         return 0;
     if (!bug->scenarios)

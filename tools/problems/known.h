@@ -7,7 +7,7 @@
 struct known_bug {
     char *name, *text, *source, *versions; /* the last may be NULL */
     GStrv mechanisms;
-    GStrv scenarios, platforms, vendors; /* NULL for any */
+    GStrv scenarios, platforms, vendors, switches; /* NULL for any */
 };
 
 /* Where a problem showed. NULL is unknown. The model imitates any platform. */

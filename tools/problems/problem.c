@@ -1,5 +1,6 @@
 #include "tools/problems/problem.h"
 
+#include "tools/log/fields.h"
 #include "tools/message.h"
 
 #include <inttypes.h>
@@ -181,4 +182,12 @@ char *problem_rate(const Problem *problem)
         return g_strdup_printf("%" PRIu64 " in %" PRIu64 " %s", count, chances, problem->unit);
     return g_strdup_printf("%" PRIu64 " in %" PRIu64 " %s (1 in %" PRIu64 ")", count, chances, problem->unit,
                            chances / count);
+}
+
+GStrv problem_expected_of(const Problem *problem)
+{
+    const struct symptom *first = problem->symptoms->len ? problem->symptoms->pdata[0] : NULL;
+    g_autofree char *list = first ? field_text(first->found, "expected-of") : g_strdup("");
+
+    return g_strsplit(list, ",", -1);
 }

@@ -53,4 +53,7 @@ char *names_join(const GPtrArray *names, const char *separator, guint most); /* 
 /* Such as "150 in 15360 overflows (1 in 102)". The caller frees it. */
 char *problem_rate(const Problem *problem);
 
+/* The switches of the run's policy that are known to fail in this way. The list may be empty. */
+GStrv problem_expected_of(const Problem *problem);
+
 #endif

@@ -38,7 +38,9 @@ void allow_extra_pmi(struct checker *checker, const struct counter *counter, enu
 {
     raise_cause(checker,
                 (struct cause){&counter_source, counter->number, .tolerance = (uint8_t)tolerance,
-                               .unlikely = true, .behind_mask = checker_blocked(checker)},
+                               .unlikely = true,
+                               .by_handler = tolerance == TOLERANCE_UNMASK_REPEATS && checker->nmi.running,
+                               .behind_mask = checker_blocked(checker)},
                 0);
 }
 

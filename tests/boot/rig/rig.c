@@ -16,6 +16,7 @@ struct state {
     struct table_register gdt, idt;
     struct segments segments;
     uint64_t cr3, cr4, interrupts_on;
+    uint64_t msrs[6];
     uint32_t apic[8];
 };
 
@@ -85,7 +86,11 @@ static EFI_HANDLE load(EFI_HANDLE parent)
 static void read_state(struct state *state)
 {
     static const uint32_t apic_registers[] = {0x80, 0xF0, 0x320, 0x340, 0x350, 0x360, 0x380, 0x3E0};
+    /* EFER, the three registers of SYSCALL, and the bases of FS and GS. */
+    static const uint32_t msrs[] = {0xC0000080, 0xC0000081, 0xC0000082, 0xC0000084, 0xC0000100, 0xC0000101};
     memset(state, 0, sizeof *state);
+    for (size_t i = 0; i < COUNT_OF(msrs); i++)
+        state->msrs[i] = rdmsr(msrs[i]);
     state->gdt = sgdt();
     state->idt = sidt();
     save_segments(&state->segments);
