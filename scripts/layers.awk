@@ -64,7 +64,7 @@ FNR == 1 && !((own = folder_of(FILENAME)) in uses) { complain("scripts/layers.aw
         complain("src/" own " may not include " header)
 }
 
-/(^|[^a-z_])(hal_(rd|wr)msr|hal_lvtpc_|access_(read|write))/ && own !~ /^(hal|probe|pmu|unit)$/ {
+/(^|[^a-z_])(hal_(rd|wr)msr|hal_lvtpc_(read|write)|access_(read|write))/ && own !~ /^(hal|probe|pmu|unit)$/ {
     complain("only the probe and the units touch a PMU register")
 }
 

@@ -72,7 +72,7 @@ void driver_tell_stopped(struct driver *driver, uint64_t counters)
 
 static void skip_wait(struct driver *driver, unsigned counter)
 {
-    if (chosen(driver, CHOICE_STOP) == STOP_WAITS &&
+    if (chosen(driver, CHOICE_STOP) == STOP_WAITS && pmu_has(driver->pmu, PMU_AMD) &&
         driver->direct & driver->planned.active & driver->planned.armed & BIT(counter))
         driver->skipped_waits++;
 }

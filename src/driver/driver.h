@@ -150,8 +150,8 @@ void driver_remove(struct driver *driver, struct driver_event *event);
 int driver_counter_of(const struct driver *driver, const struct driver_event *event); /* -1 if none */
 
 /*
- * A scenario's own `stop` or `load` cannot wait for an NMI as the switch stop-waits does. Each therefore
- * forgives one empty NMI. Returns whether one such is left, and spends it.
+ * A scenario's own `stop` or `load` cannot wait for an NMI as the switch stop-waits does. On AMD, each
+ * therefore forgives one empty NMI. Returns whether one such is left, and spends it.
  */
 bool driver_would_have_waited(struct driver *driver);
 

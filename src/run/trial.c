@@ -47,6 +47,9 @@ static enum sweep_outcome end_run(struct runner *r)
     if (repeat_waits_out(&r->repeater))
         unmask_lvtpc(r, true);
     r->probe.watched = 0;
+    /* A cause may end with the trial, and its blind time needs a time stamp then. */
+    if (checker_has_causes(&r->checker))
+        clock_stamp(r);
     put_record(r, REC_TRIAL_END);
     clock_advance(r, 0);
     return trial_outcome(r);

@@ -132,7 +132,7 @@ struct place place_of_nmi(struct runner *r, const struct hal_nmi_frame *frame)
 
 static bool is_write(const struct record *step)
 {
-    return step->kind == REC_WRITE || step->kind == REC_LVT_WRITE;
+    return step->kind == REC_WRITE;
 }
 
 /* Counts the instructions from the first write to the first write that follows work, or else to the last

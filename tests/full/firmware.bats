@@ -20,7 +20,7 @@ source tests/boot/machine.bash
 
 tsc_mhz() {
     local khz
-    khz=$(grep -aom1 ' tsc_khz=[0-9]*' <<<"$output")
+    khz=$(grep -aom1 ' tsc_khz=[0-9]*' "$dir/serial")
     echo $((${khz#*=} / 1000))
 }
 

@@ -73,6 +73,15 @@ TEST(a_window_can_mask_lvtpc_over_a_wrap)
     assert_int_equal(run("pmu=amd-zen2", "only=@files", drill).verdict, VERDICT_PASS);
 }
 
+TEST(the_edge_of_a_sweep_is_the_write_to_the_pmu_and_not_the_mask_before_it)
+{
+    const char *drill =
+        "scenario mine/a\none counter c instructions\nsweep k 1..64\nload c -k\n"
+        "window\nstart c instructions interrupt\nwork 32\nmask\nwrite selector c 0\nunmask\nend\n"
+        "settle\ncover overflow before-write at-write none\n";
+    assert_ends(run("pmu=amd-zen2", "only=@files", drill), VERDICT_PASS, ",39..40:at,");
+}
+
 TEST(a_handler_has_periods_a_variable_for_each_counter_break_and_hooks)
 {
     const char *drill =
@@ -94,6 +103,7 @@ int main(void)
         cmocka_unit_test(ibs_without_its_valid_bit_is_named_as_the_erratum_of_zen_2),
         cmocka_unit_test(a_scenario_may_change_one_bit_of_hwcr_and_the_next_trial_finds_it_put_back),
         cmocka_unit_test(a_window_can_mask_lvtpc_over_a_wrap),
+        cmocka_unit_test(the_edge_of_a_sweep_is_the_write_to_the_pmu_and_not_the_mask_before_it),
         cmocka_unit_test(a_handler_has_periods_a_variable_for_each_counter_break_and_hooks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

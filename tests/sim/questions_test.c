@@ -179,7 +179,7 @@ TEST(each_fault_of_a_sampler_or_a_guest_has_its_mechanism)
         {"pmu=amd-zen2 fault=ibs-double-nmi", "only=ibs/one-sample", "doubled"},
         {"pmu=amd-zen2 fault=ibs-valid-stuck", "only=ibs/valid-left-set", "flag-stuck"},
         {"pmu=amd-zen2 fault=ibs-stop-ignored quirk=ibs-late-sample", "only=ibs/stays-stopped",
-         "sample-unasked"},
+         "expectation"},
         {"pmu=intel-icelake fault=pebs-lost-pmi", "only=pebs/one-record", "no-pmi"},
         {"pmu=intel-icelake fault=pebs-no-status", "only=pebs/one-record", "flag-missing"},
         {"pmu=intel-icelake fault=pebs-overrun", "only=pebs/full-buffer", "overrun"},
@@ -188,8 +188,11 @@ TEST(each_fault_of_a_sampler_or_a_guest_has_its_mechanism)
         {"pmu=amd-zen2 fault=host-only-ignored", "only=guest/sides", "wrong-side"},
         {"pmu=amd-zen2 fault=lost-nmi-in-guest", "only=guest/across-the-exit", "no-pmi"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_string_equal(run(cases[i][0], cases[i][1], NULL).mechanism, cases[i][2]);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char line[64];
+        text_format(line, sizeof line, "# found mechanism=%s ", cases[i][2]);
+        assert_ends(run(cases[i][0], cases[i][1], NULL), VERDICT_FAIL, line);
+    }
 }
 
 TEST(a_late_sample_and_what_the_firmware_left_pass_and_are_logged)

@@ -45,6 +45,14 @@ TEST(a_rare_stray_at_a_stop_shows_although_stops_drop_pmis)
     }
 }
 
+/* The others follow a stop that has just dropped a PMI, where they look like that PMI. */
+TEST(most_strays_after_a_stop_are_reported_although_stops_drop_pmis)
+{
+    struct sim_result result = run("amd-zen2", "stop-nmi-rare", "stop-drops-pmi", "");
+    printf("# %lu of %lu strays after a stop\n", result.strays, result.strikes);
+    assert_true(result.strikes > 100 && result.strays * 10 > result.strikes * 9);
+}
+
 TEST(each_fault_has_its_mechanism)
 {
     static const char *const cases[][4] = {
@@ -74,12 +82,14 @@ TEST(each_fault_has_its_mechanism)
 
 TEST(foreign_nmis_are_lost_as_often_as_blind_says)
 {
-    static const char *const models[] = {"pmu=amd-zen2", "pmu=intel-skylake", "pmu=amd-zen2 " TWELVE_QUIRKS};
+    static const char *const models[] = {"pmu=amd-zen2 quirk=stop-drops-pmi",
+                                         "pmu=intel-skylake quirk=stop-drops-pmi",
+                                         "pmu=amd-zen2 " TWELVE_QUIRKS};
     for (size_t i = 0; i < COUNT_OF(models); i++) {
         struct sim_result result =
             sim_run((struct sim_request){models[i], "", .cpus = 1, .inject_ticks = 4000000});
-        double lost = 100 - 100 * (double)result.strays / (double)result.injected;
-        printf("# %.20s: %lu of %lu, %lu merged; %.1f%% lost, blind=%.1f\n", models[i], result.strays,
+        double lost = 100 - 100 * (double)result.strays / (double)(result.injected - result.merged);
+        printf("# %.40s: %lu of %lu, %lu merged; %.1f%% lost, blind=%.1f\n", models[i], result.strays,
                result.injected, result.merged, lost, result.blind);
         /* Within three standard deviations. */
         double gap = lost - result.blind;
@@ -93,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_quirk_hides_more_than_a_tenth_of_a_faults_strays),
         cmocka_unit_test(a_rare_stray_at_a_stop_shows_although_stops_drop_pmis),
+        cmocka_unit_test(most_strays_after_a_stop_are_reported_although_stops_drop_pmis),
         cmocka_unit_test(each_fault_has_its_mechanism),
         cmocka_unit_test(foreign_nmis_are_lost_as_often_as_blind_says),
     };

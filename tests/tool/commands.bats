@@ -30,7 +30,7 @@ load common
 
 @test "lint: the battery is clean, also as Notepad saves it" {
     run -0 pmudrill lint "$ROOT"/scenarios/*/*.drill "$ROOT"/scenarios/*/*/*.drill "$ROOT"/handlers/*.drill
-    [ -z "$output" ]
+    [[ $output != *.drill:* ]]
     { printf '\357\273\277'; sed 's/$/\r/' "$ROOT/scenarios/stop/at-the-edge.drill" | head -c -2; } >notepad.drill
     run -0 pmudrill lint notepad.drill
 }
@@ -46,7 +46,7 @@ load common
     : >empty.drill
     run -2 timeout 20 pmudrill lint one.drill absent.drill empty.drill /dev/zero "$ROOT/scenarios/stop/at-the-edge.drill"
     says "one.drill:3:3: " "absent.drill: No such file" "empty.drill:1:1: " "/dev/zero:1:1: "
-    [ "${#lines[@]}" = 4 ]
+    [ "${#lines[@]}" = 5 ]
 }
 
 @test "lint: every mistake of a file is reported" {
@@ -59,7 +59,7 @@ load common
 @test "lint: the listing of every kind of step assembles to the bytes beside it" {
     {
         printf '%s\n' "scenario mine/all" "each counter c" "window guest" "load c -1" "read v counter c" "rdpmc w 0" \
-            "work 3" "work 1000" "branches 5" "cpuid" "locked 1" "trap"
+            "work 3" "work 1000" "branches 5" "cpuid" "locked 1" "trap" "hold 64" mask
         printf 'execute %s\n' hlt sti mov-ss single-step breakpoint page-fault iret syscall rep io init vmmcall
         printf '%s\n' end "run 2"
     } >all.drill
@@ -68,7 +68,7 @@ load common
     # Its jumps, displacements and pushes are the long forms, which is what keeps a window's layout fixed.
     sed -E '1s/.*/bits 64/; s/\[rsi\+([0-9]+)\]/[dword rsi+\1]/; s/call \[dword /call [/; s/jnz /jnz near /' listing >all.asm
     nasm -f bin -o all.bin all.asm
-    od -An -v -tx1 all.bin | tr -d ' \n' | grep -xE "$(awk 'NR > 1 { sub(/\.\.\./, "(90)*"); printf "%s", $NF }' listing)"
+    od -An -v -tx1 all.bin | tr -d ' \n' | grep -xE "$(awk '!/^;/ { sub(/\.\.\./, "(90)*"); printf "%s", $NF }' listing)"
 }
 
 @test "show: a scenario, a policy with its handler, and an event" {

@@ -46,10 +46,10 @@ EOF
 }
 
 @test "replay: a finding that came after one that is gone, and an error, are no pass" {
-    sim log "pmu=intel-haswell quirk=fixed0-leak fault=early-nmi" "strict=yes only=overflow/at-global-stop"
+    sim log "pmu=intel-haswell quirk=fixed0-leak fault=double-nmi-rare" "strict=yes only=overflow/at-global-stop"
     run ! pmudrill replay log strict=no
     says ": gone: "
-    grep -qE ': (not judged|remains): finding=unexplained mechanism=after-write' <<<"$output"
+    grep -qE ': not judged: finding=unexplained mechanism=doubled' <<<"$output"
     DRILL=$'scenario mine/test\nsweep k 0\nset v 1 / k' sim log pmu=amd-zen2 only=mine/test
     run -2 pmudrill replay log
     says "mine/test: not judged: it ended in an error"

@@ -153,6 +153,29 @@ static bool merged_pmi_outlives_a_stop(struct stop_habit habit)
     return checker_has_causes(&rig.checker);
 }
 
+static uint32_t survivors_after(uint32_t instructions)
+{
+    uint32_t survivors = 0;
+    tell_begin(ZEN2);
+    rig.checker.causes.timely_nmis = ENOUGH_TIMELY_NMIS;
+    tell_load(0, -100);
+    tell_control(0, SAMPLING);
+    tell_work(105);
+    tell_stop(0);
+    tell_read(0, 5);
+    tell_work(instructions);
+    tell_pmi();
+    for (unsigned kind = 0; kind < STOP_KINDS; kind++)
+        survivors += rig.checker.counters.stops_by_kind[kind].survived;
+    return survivors;
+}
+
+TEST(an_overdue_nmi_does_not_teach_that_pmis_survive_a_stop)
+{
+    assert_int_equal(survivors_after(100), 1);
+    assert_int_equal(survivors_after(2 * OVERDUE_INSTRUCTIONS), 0);
+}
+
 TEST(a_kind_of_stop_that_always_drops_pmis_ends_their_causes_with_the_trial)
 {
     assert_true(merged_pmi_outlives_a_stop((struct stop_habit){.dropped = DROPS_FOR_A_RULE - 1}));
@@ -170,6 +193,7 @@ int main(void)
         cmocka_unit_test(each_kind_of_damage_blames_the_platform),
         cmocka_unit_test(a_habit_that_the_cpu_has_never_shown_explains_no_late_nmi),
         cmocka_unit_test(an_nmi_that_the_handlers_early_unmask_repeats_voids_the_trials_expectations),
+        cmocka_unit_test(an_overdue_nmi_does_not_teach_that_pmis_survive_a_stop),
         cmocka_unit_test(a_kind_of_stop_that_always_drops_pmis_ends_their_causes_with_the_trial),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -196,7 +196,8 @@ void leave_zero(struct checker *checker, struct counter *counter)
 
 void counter_cause_taken(struct checker *checker, const struct cause *cause)
 {
-    learn_of_stop(checker, cause->group, (struct stop_habit){.survived = 1});
+    /* An NMI that comes so late may be a stray, and must not teach the checker to wait for more of them. */
+    learn_of_stop(checker, cause->group, (struct stop_habit){.survived = !is_overdue(checker, cause)});
     if (cause->tag == NO_OVERFLOW)
         return;
     struct counter *counter = &checker->counters.list[cause->counter];
