@@ -10,9 +10,25 @@ enum {
     CONSOLE_MAX_ROWS = 50
 };
 
+/* UEFI and VGA encode a text attribute alike. */
+enum {
+    INK_GREY = 0x07,
+    INK_YELLOW = 0x0E,
+    INK_WHITE = 0x0F,
+    ON_BLUE = 0x10,
+    ON_GREEN = 0x20,
+    ON_RED = 0x40,
+    ON_MAGENTA = 0x50,
+    ON_GREY = 0x70
+};
+
+enum {
+    CONSOLE_FULL_BLOCK = 0x2588
+};
+
 struct cell {
-    uint16_t character;
-    uint8_t colours; /* a UEFI text attribute */
+    uint16_t character; /* printable ASCII, or the full block */
+    uint8_t colours;
 };
 
 struct grid {

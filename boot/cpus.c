@@ -13,28 +13,6 @@ enum {
     XAPIC_BROADCAST_ID = 0xFF
 };
 
-/* PI Specification volume 2, "MP Services Protocol". GNU-EFI 3 has no header for it. */
-static EFI_GUID mp_services_guid = {
-    0x3fdda605, 0xa76e, 0x4f46, {0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08}};
-
-enum {
-    PROCESSOR_ENABLED = 2
-};
-
-struct processor_information {
-    uint64_t apic_id;
-    uint32_t status, location[3], extended_location[6];
-};
-
-struct mp_services {
-    EFI_STATUS(EFIAPI *count)(struct mp_services *self, UINTN *ret_total, UINTN *ret_enabled);
-    EFI_STATUS(EFIAPI *describe)(struct mp_services *self, UINTN number, struct processor_information *ret);
-    void *startup_all, *startup_this, *switch_bsp;
-    EFI_STATUS(EFIAPI *enable)(struct mp_services *self, UINTN number, BOOLEAN enable, UINT32 *health);
-};
-
-static struct mp_services *services;
-static UINTN firmware_count;
 static struct cpu_list list;
 static bool has_started_others;
 static char shortfall[NOTE_MAX_BYTES];
@@ -77,29 +55,11 @@ static bool is_listed(uint64_t apic_id)
     return false;
 }
 
-static bool take_services(EFI_HANDLE handle, void *interface)
-{
-    (void)handle;
-    UINTN enabled;
-    services = interface;
-    return !EFI_ERROR(services->count(services, &firmware_count, &enabled));
-}
-
-/* False if it is disabled. */
-static bool ask_firmware(UINTN number, uint32_t *ret_apic_id)
-{
-    struct processor_information cpu;
-    if (EFI_ERROR(services->describe(services, number, &cpu)) || !(cpu.status & PROCESSOR_ENABLED))
-        return false;
-    *ret_apic_id = (uint32_t)cpu.apic_id;
-    return true;
-}
-
 /* The firmware's own list makes up for a broken MADT. */
 static bool make_list(void)
 {
     struct acpi_table madt = tables_find("APIC");
-    firmware_find(&mp_services_guid, take_services);
+    size_t firmware_count = firmware_cpu_count();
     list.apic_ids = paging_allocate((acpi_max_cpus(&madt) + firmware_count + 1) * sizeof *list.apic_ids,
                                     ANY_ADDRESS, MAP_WRITE);
     if (!list.apic_ids)
@@ -113,8 +73,8 @@ static bool make_list(void)
     if (madt.problem && !firmware_count)
         fall_short("Neither ACPI nor the firmware lists all CPUs.");
     uint32_t apic_id;
-    for (UINTN number = 0; madt.problem && number < firmware_count; number++)
-        if (ask_firmware(number, &apic_id) && !is_listed(apic_id))
+    for (size_t number = 0; madt.problem && number < firmware_count; number++)
+        if (firmware_cpu(number, &apic_id) && !is_listed(apic_id))
             list.apic_ids[list.count++] = apic_id;
     return true;
 }
@@ -158,14 +118,7 @@ void cpus_stop(void)
         smp_stop();
 }
 
-/*
- * EDK II may believe that its CPUs still poll a word in memory, and would wait for them for ever when an
- * operating system boots. Enabling a CPU makes it send INIT and SIPI (MpInitLib, ResetProcessorToIdleState).
- */
-void cpus_give_back(void)
+bool cpus_has_taken(uint32_t apic_id)
 {
-    uint32_t apic_id;
-    for (UINTN number = 0; has_started_others && number < firmware_count; number++)
-        if (ask_firmware(number, &apic_id) && apic_id != list.apic_ids[0] && is_listed(apic_id))
-            services->enable(services, number, TRUE, NULL);
+    return has_started_others && apic_id != list.apic_ids[0] && is_listed(apic_id);
 }

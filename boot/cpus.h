@@ -18,10 +18,7 @@ const struct cpu_list *cpus_list(void);
 
 void cpus_stop(void);
 
-/*
- * Has the firmware start them again, before the image's memory is released. Only after takeover_run(): they
- * get the boot CPU's GDTR, which EDK II loads with 32 bits, and the image's may lie above 4 GiB.
- */
-void cpus_give_back(void);
+/* Whether the image may have taken this CPU, which is not the boot CPU, away from the firmware. */
+bool cpus_has_taken(uint32_t apic_id);
 
 #endif

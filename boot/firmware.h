@@ -1,38 +1,42 @@
-/* The UEFI services that several files need. Boot CPU only, while the firmware has it. */
+/*
+ * What the shared code in boot/ needs of the way in which the image was started. uefi/ and multiboot/ each
+ * implement this header, console.h, input.h, logfile.h and memory.h. Boot CPU only, while the firmware has
+ * it.
+ */
 #ifndef BOOT_FIRMWARE_H
 #define BOOT_FIRMWARE_H
 
-#include <efi.h>
-#include <stdbool.h>
+#include "boot/parse/smbios.h"
+
 #include <stddef.h>
 
-/* GUID(NAME) is the address of the GUID that the headers define as an initialiser. */
-#define GUID(...) (&(EFI_GUID)__VA_ARGS__)
+struct firmware_facts {
+    const char *boot;                 /* "uefi" or "multiboot" */
+    char name[SMBIOS_MAX_TEXT];       /* the UEFI firmware's vendor, or the boot loader's name */
+    uint32_t revision, uefi_revision; /* 0 without UEFI */
+    uint64_t image_offset;            /* what to add to an address of the linker's map file */
+    bool secure_boot;
+};
 
-void firmware_init(EFI_HANDLE image, EFI_SYSTEM_TABLE *system);
-EFI_SYSTEM_TABLE *firmware_system(void);
-EFI_BOOT_SERVICES *firmware_services(void);
-EFI_LOADED_IMAGE *firmware_image(void);
-bool firmware_started_from_shell(void);
+void firmware_describe(struct firmware_facts *ret_facts);
 
 /* Each returns NULL if there is none. */
-void *firmware_protocol(EFI_HANDLE handle, EFI_GUID *protocol);
-const void *firmware_table(const EFI_GUID *guid);
+const void *firmware_acpi_root(void);
+const void *firmware_smbios_entry(void);
 
-/* The protocol of the handle's device, or of the nearest one on its path that has it. */
-void *firmware_parent_protocol(EFI_HANDLE handle, EFI_GUID *protocol);
+/* The firmware's own list of CPUs, which may be empty. The second function returns false for a disabled CPU.
+ */
+size_t firmware_cpu_count(void);
+bool firmware_cpu(size_t number, uint32_t *ret_apic_id);
 
-/* Calls `visit` for each handle with the protocol until it returns true, and returns whether it did. */
-bool firmware_find(EFI_GUID *protocol, bool (*visit)(EFI_HANDLE handle, void *interface));
-
-bool firmware_is_behind_uart(EFI_HANDLE handle);
-
-/* Class, subclass and programming interface, as 0xCCSSPP. */
-uint32_t firmware_pci_class(EFI_PCI_IO_PROTOCOL *pci);
+/* Each offers ports to the functions of serial.h until one is taken, and returns whether one was. */
+bool firmware_offer_own_ports(void);
+bool firmware_offer_serial_cards(void);
 
 void firmware_stall(unsigned us);
 
-/* Why a call failed, in plain words. Valid until the next call. */
-const char *firmware_reason(EFI_STATUS status);
+/* Each returns if the firmware cannot do it. */
+void firmware_power_off(void);
+void firmware_reset(void);
 
 #endif

@@ -5,7 +5,11 @@
 #include "src/options/options.h"
 #include "src/script/file.h"
 
-/* Each applies what it can, and returns false with a message if something was wrong. */
+/* The log cites a scenario by this path, wherever its file came from. */
+#define SCENARIO_FOLDER "pmudrill/scenarios/"
+
+/* Call the first one first. Each applies what it can, and returns false with a message if something was
+ * wrong. */
 bool input_read_conf(struct options *options, struct options_error *error);
 bool input_read_load_options(struct options *options, struct options_error *error);
 
@@ -15,5 +19,9 @@ struct user_scenarios {
 };
 
 bool input_read_scenarios(struct user_scenarios *scenarios, struct options_error *error);
+
+/* For that function. False if there are too many. */
+bool input_add_scenario(struct user_scenarios *scenarios, struct script_file source,
+                        struct options_error *error);
 
 #endif

@@ -16,6 +16,7 @@ const char *logfile_path(void);
 /* While the firmware has the CPU. A failure is a warning, after which nothing more is saved. */
 void logfile_create(bool read_earlier); /* for platform_earlier_log() */
 void logfile_save(void);
+void logfile_commit(void); /* saves, and makes that outlast a power cut */
 void logfile_close(void);
 
 #endif

@@ -1,8 +1,7 @@
 #include "boot/machine.h"
 
 #include "arch/x86/instructions.h"
-#include "boot/firmware.h"
-#include "boot/parse/ucs2.h"
+#include "arch/x86/pci.h"
 #include "boot/tables.h"
 #include "src/hal.h"
 #include "src/lib/text.h"
@@ -16,9 +15,6 @@
 #define LEAF_TDX 0x21U
 #define LEAF_ENCRYPTION 0x8000001FU
 #define MSR_SEV_STATUS 0xC0010131U
-#define PORT_PCI_ADDRESS 0xCF8
-#define PORT_PCI_DATA 0xCFC
-#define PCI_HOST_BRIDGE_ID 0x80000000U
 #define FEATURE_HYPERVISOR (1U << 31)
 
 static struct machine_facts machine;
@@ -69,31 +65,11 @@ static void read_processor(void)
     read_microcode();
 }
 
-static void read_firmware(void)
-{
-    EFI_SYSTEM_TABLE *system = firmware_system();
-    if (system->FirmwareVendor)
-        ucs2_to_ascii(machine.firmware_vendor, sizeof machine.firmware_vendor, system->FirmwareVendor);
-    machine.firmware_revision = system->FirmwareRevision;
-    machine.uefi_revision = system->Hdr.Revision;
-    machine.image_address = (uintptr_t)firmware_image()->ImageBase;
-
-    uint8_t enabled = 0;
-    UINTN size = sizeof enabled;
-    system->RuntimeServices->GetVariable(L"SecureBoot", GUID(EFI_GLOBAL_VARIABLE), NULL, &size, &enabled);
-    machine.secure_boot = enabled == 1;
-}
-
 /* No 64-bit processor was ever built into a board with Intel's 430FX, 440FX or 440BX. Bochs has only those.
  */
 static bool has_emulators_chipset(void)
 {
-    EFI_TPL level = firmware_services()->RaiseTPL(TPL_HIGH_LEVEL);
-    uint32_t address = inl(PORT_PCI_ADDRESS);
-    outl(PORT_PCI_ADDRESS, PCI_HOST_BRIDGE_ID);
-    uint32_t id = inl(PORT_PCI_DATA);
-    outl(PORT_PCI_ADDRESS, address);
-    firmware_services()->RestoreTPL(level);
+    uint32_t id = pci_read(0, PCI_ID);
     return id == 0x122D8086 || id == 0x12378086 || id == 0x71908086 || id == 0x71928086;
 }
 
@@ -142,7 +118,7 @@ bool platform_has_modelled_pmu(void)
 void machine_read(void)
 {
     read_processor();
-    read_firmware();
+    firmware_describe(&machine.firmware);
     tables_read_smbios(&machine.smbios);
     machine.has_emulators_chipset = has_emulators_chipset();
     platform_name(); /* for the signature */

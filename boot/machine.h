@@ -2,16 +2,16 @@
 #ifndef BOOT_MACHINE_H
 #define BOOT_MACHINE_H
 
-#include "boot/parse/smbios.h"
+#include "boot/firmware.h"
 
 #include <stdint.h>
 
 struct machine_facts {
-    char cpu_vendor[13], cpu_brand[49], hypervisor[13], firmware_vendor[SMBIOS_MAX_TEXT];
+    char cpu_vendor[13], cpu_brand[49], hypervisor[13];
     unsigned family, model, stepping;
-    uint32_t microcode, firmware_revision, uefi_revision;
-    uint64_t image_address;
-    bool secure_boot, has_emulators_chipset;
+    uint32_t microcode;
+    struct firmware_facts firmware;
+    bool has_emulators_chipset;
     struct smbios smbios;
 };
 

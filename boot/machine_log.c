@@ -38,13 +38,17 @@ static void log_processor(const struct machine_facts *machine)
 
 static void log_firmware(const struct machine_facts *machine)
 {
-    char uefi[16];
-    text_format(uefi, sizeof uefi, "%u.%u", machine->uefi_revision >> 16, machine->uefi_revision & 0xFFFF);
+    const struct firmware_facts *firmware = &machine->firmware;
     log_begin("# machine");
-    log_text("firmware", machine->firmware_vendor);
-    log_hex("firmware_revision", machine->firmware_revision);
-    log_text("uefi", uefi);
-    log_text("secure_boot", machine->secure_boot ? "on" : "off");
+    log_text("firmware", firmware->name);
+    if (firmware->uefi_revision) {
+        char uefi[16];
+        text_format(uefi, sizeof uefi, "%u.%u", firmware->uefi_revision >> 16,
+                    firmware->uefi_revision & 0xFFFF);
+        log_hex("firmware_revision", firmware->revision);
+        log_text("uefi", uefi);
+        log_text("secure_boot", firmware->secure_boot ? "on" : "off");
+    }
     log_if_known("bios_vendor", machine->smbios.bios_vendor);
     log_if_known("bios_version", machine->smbios.bios_version);
     log_if_known("bios_date", machine->smbios.bios_date);
@@ -76,8 +80,9 @@ static void log_entry_state(const struct machine_facts *machine)
     log_hex("lint1", apic->lint1);
     log_number("paging_levels", read_cr4() & CR4_LA57 ? 5 : 4);
     log_number("tsc_khz", hal_tsc_per_ms());
-    log_hex("image", machine->image_address);
+    log_hex("image", machine->firmware.image_offset);
     log_text("idle", idle_states);
+    log_text("boot", machine->firmware.boot);
     log_end();
 }
 

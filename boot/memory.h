@@ -9,9 +9,6 @@
 /* The page_allocator of arch/x86/paging.h. */
 void *memory_allocate(size_t bytes, uint64_t highest_address);
 
-/* Gives back all that memory_allocate() took. */
-void memory_release(void);
-
 /* Whether the memory map has RAM at the address, so that no device can be there. */
 bool memory_is_ram(uint64_t address);
 

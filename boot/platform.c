@@ -7,7 +7,6 @@
 #include "boot/notes.h"
 #include "boot/screen.h"
 #include "boot/serial.h"
-#include "boot/volume.h"
 #include "src/report/log.h"
 
 #include <string.h>
@@ -48,8 +47,7 @@ void platform_step(const char *activity)
     log_text("text", activity);
     log_end();
     bool was_ours = takeover_lend();
-    logfile_save();
-    volume_flush_device();
+    logfile_commit();
     if (was_ours)
         takeover_reclaim();
 }
@@ -66,11 +64,24 @@ void platform_checkpoint(const struct progress *progress)
     if (takes_warnings)
         notes_log_warnings();
     bool was_ours = takeover_lend();
-    logfile_save();
-    volume_flush_device();
+    logfile_commit();
     screen_show_progress(progress);
     if (was_ours)
         takeover_reclaim();
     if (takes_warnings)
         notes_log_warnings();
+}
+
+void *platform_alloc(size_t bytes, enum platform_memory kind)
+{
+    static const unsigned flags[] = {
+        [PLATFORM_DATA] = MAP_WRITE,
+        [PLATFORM_USER_DATA] = MAP_WRITE | MAP_USER,
+        [PLATFORM_CODE] = MAP_WRITE | MAP_USER | MAP_EXECUTE,
+    };
+    bool was_ours = takeover_lend();
+    void *pages = paging_allocate(bytes ? bytes : 1, ANY_ADDRESS, flags[kind]);
+    if (was_ours)
+        takeover_reclaim();
+    return pages;
 }

@@ -4,12 +4,9 @@
 #include "arch/x86/instructions.h"
 #include "arch/x86/tsc.h"
 #include "boot/firmware.h"
-#include "boot/machine.h"
 #include "boot/parse/power.h"
 #include "boot/tables.h"
 #include "src/hal.h"
-
-#include <string.h>
 
 enum {
     TIMER_HZ = 3579545,
@@ -78,11 +75,9 @@ static void enter_soft_off(void)
     firmware_stall(POWER_OFF_US);
 }
 
-/* The firmware goes first, since it may have devices to prepare. U-Boot's call neither powers off nor
- * returns. */
+/* The firmware goes first, since it may have devices to prepare. */
 void power_off(void)
 {
-    if (strcmp(machine_facts()->firmware_vendor, "Das U-Boot") != 0)
-        firmware_system()->RuntimeServices->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
+    firmware_power_off();
     enter_soft_off();
 }

@@ -1,7 +1,6 @@
 #include "boot/screen.h"
 
 #include "boot/console.h"
-#include "boot/firmware.h"
 #include "boot/logfile.h"
 #include "boot/machine.h"
 #include "boot/notes.h"
@@ -11,11 +10,11 @@
 #include <string.h>
 
 enum {
-    PLAIN = EFI_LIGHTGRAY,
-    BRIGHT = EFI_WHITE,
-    WARNING = EFI_YELLOW,
-    TITLE = EFI_WHITE | EFI_BACKGROUND_BLUE,
-    SOLID = EFI_WHITE | EFI_BACKGROUND_LIGHTGRAY,
+    PLAIN = INK_GREY,
+    BRIGHT = INK_WHITE,
+    WARNING = INK_YELLOW,
+    TITLE = INK_WHITE | ON_BLUE,
+    SOLID = INK_WHITE | ON_GREY,
 };
 
 enum {
@@ -44,21 +43,21 @@ static const struct banner {
                        "####  #####  ###   ### ",
                        "#     #   #     #     #",
                        "#     #   # ####  #### "},
-                      EFI_BACKGROUND_GREEN,
+                      ON_GREEN,
                       "PASS: no stray or lost NMI, and nothing else was found."},
     [VERDICT_FAIL] = {{"#####  ###  ### #    ",
                        "#     #   #  #  #    ",
                        "####  #####  #  #    ",
                        "#     #   #  #  #    ",
                        "#     #   # ### #####"},
-                      EFI_BACKGROUND_RED,
+                      ON_RED,
                       "FAIL: something was found. The log says how to replay it."},
     [VERDICT_ERROR] = {{"##### ####  ####   ###  #### ",
                         "#     #   # #   # #   # #   #",
                         "####  ####  ####  #   # #### ",
                         "#     #  #  #  #  #   # #  # ",
                         "##### #   # #   #  ###  #   #"},
-                       EFI_BACKGROUND_MAGENTA,
+                       ON_MAGENTA,
                        "ERROR: no answer. This is neither a pass nor a failure."},
     /* clang-format on */
 };
@@ -68,11 +67,11 @@ static struct progress latest;
 static const char *platform;
 static bool is_open;
 
-/* No background is white, so solid cells use the full block, which every UEFI font has. */
+/* No background is white, so solid cells use the full block, which every console's font has. */
 static void fill(unsigned row, unsigned column, unsigned count, uint8_t colours)
 {
     for (; count > 0 && column < grid.columns; count--, column++)
-        grid.cells[row][column] = (struct cell){colours == SOLID ? BLOCKELEMENT_FULL_BLOCK : ' ', colours};
+        grid.cells[row][column] = (struct cell){colours == SOLID ? CONSOLE_FULL_BLOCK : ' ', colours};
 }
 
 static PRINTF_LIKE(4, 5) void print(unsigned row, unsigned column, uint8_t colours, const char *format, ...)
@@ -159,7 +158,7 @@ static unsigned draw_banner(const struct banner *banner)
     unsigned scale = grid.columns >= LARGE_COLUMNS && grid.rows >= LARGE_ROWS ? 2 : 1;
     unsigned dot_columns = DOT_COLUMNS * scale, top = grid.rows - LETTER_DOTS * scale - 3;
     unsigned left = (grid.columns - (unsigned)strlen(banner->dots[0]) * dot_columns) / 2;
-    uint8_t colours = banner->background | EFI_WHITE;
+    uint8_t colours = banner->background | INK_WHITE;
     for (unsigned row = top; row < grid.rows; row++)
         fill(row, 0, grid.columns, colours);
     for (unsigned y = 0; y < LETTER_DOTS * scale; y++)

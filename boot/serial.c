@@ -5,7 +5,6 @@
 #include "boot/firmware.h"
 #include "boot/memory.h"
 #include "boot/notes.h"
-#include "boot/parse/bytes.h"
 #include "boot/tables.h"
 
 enum {
@@ -13,30 +12,12 @@ enum {
 };
 enum {
     PCI_CLASS_SERIAL = 0x0700,
-    PCI_LAST_16550_INTERFACE = 6,
-    PCI_BAR_0 = 0x10,
-    PCI_BARS = 6
+    PCI_LAST_16550_INTERFACE = 6
 };
 enum {
     BAR_IS_IO = 1,
     BAR_IS_64_BIT = 4
 };
-enum {
-    RESOURCE_IO_PORT = 0x47,
-    RESOURCE_FIXED_IO_PORT = 0x4B,
-    RESOURCE_END = 0x79,
-    RESOURCE_IS_LARGE = 0x80
-};
-
-/* PI Specification volume 5, "Super I/O Protocol". GNU-EFI has no header for it. */
-static EFI_GUID super_io_guid = {
-    0x215fdd18, 0xbd50, 0x4feb, {0x89, 0x0b, 0x58, 0xca, 0x0b, 0x47, 0x39, 0xe9}};
-
-struct super_io {
-    void *register_access;
-    EFI_STATUS(EFIAPI *get_resources)(struct super_io *self, const uint8_t **ret_acpi_descriptors);
-};
-
 static struct serial_port chosen;
 static bool has_written, has_warned_of_stall;
 
@@ -67,7 +48,7 @@ static bool try_uart(struct uart uart, const char *source)
     return probe.present;
 }
 
-static bool try_port(uint64_t port, const char *source)
+bool serial_try_port(uint64_t port, const char *source)
 {
     return port && try_uart((struct uart){.address = port, .stride = 1}, source);
 }
@@ -83,6 +64,11 @@ static bool try_option(const struct serial_option *option)
 {
     if (option->mode == SERIAL_AUTO)
         return false;
+    if (option->mode == SERIAL_PORT && option->address == SERIAL_DEBUG_PORT) {
+        chosen =
+            (struct serial_port){{.address = option->address, .stride = 1, .is_debug_port = true}, "option"};
+        return true;
+    }
     struct uart uart = {option->mode == SERIAL_MMIO, option->address, option->stride,
                         .access_bytes = option->stride};
     if (try_uart(uart, "option"))
@@ -105,58 +91,28 @@ static bool try_table(const char *signature, bool (*read)(struct acpi_table *, s
     return false;
 }
 
-static bool try_super_io(struct super_io *device)
+bool serial_is_card(uint32_t class)
 {
-    const uint8_t *item;
-    if (!device || EFI_ERROR(device->get_resources(device, &item)))
-        return false;
-    for (; *item != RESOURCE_END && !(*item & RESOURCE_IS_LARGE); item += 1 + (*item & 7))
-        if (*item == RESOURCE_IO_PORT || *item == RESOURCE_FIXED_IO_PORT)
-            return try_port(bytes_number(item + (*item == RESOURCE_IO_PORT ? 2 : 1), 2), "firmware");
-    return false;
+    return class >> 8 == PCI_CLASS_SERIAL && (class & 0xFF) <= PCI_LAST_16550_INTERFACE;
 }
 
 /* Cards with both kinds of BAR have the UART in the I/O one. */
-static bool try_pci(EFI_PCI_IO_PROTOCOL *pci, const char *source)
+bool serial_try_card(const uint32_t bars[PCI_BARS], const char *source)
 {
-    uint32_t class = pci ? firmware_pci_class(pci) : 0, bars[PCI_BARS];
-    if (class >> 8 != PCI_CLASS_SERIAL || (class & 0xFF) > PCI_LAST_16550_INTERFACE ||
-        EFI_ERROR(pci->Pci.Read(pci, EfiPciIoWidthUint32, PCI_BAR_0, PCI_BARS, bars)))
-        return false;
-    for (size_t i = 0; i < PCI_BARS; i += bars[i] & BAR_IS_64_BIT ? 2 : 1) {
-        if (bars[i] & BAR_IS_IO) {
-            pci->Attributes(pci, EfiPciIoAttributeOperationEnable, EFI_PCI_IO_ATTRIBUTE_IO, NULL);
-            return try_port(bars[i] & 0xFFFC, source);
-        }
-    }
+    for (size_t i = 0; i < PCI_BARS; i += bars[i] & BAR_IS_64_BIT ? 2 : 1)
+        if (bars[i] & BAR_IS_IO)
+            return serial_try_port(bars[i] & 0xFFFC, source);
     uint64_t address = (bars[0] & ~0xFU) | (bars[0] & BAR_IS_64_BIT ? (uint64_t)bars[1] << 32 : 0);
-    pci->Attributes(pci, EfiPciIoAttributeOperationEnable, EFI_PCI_IO_ATTRIBUTE_MEMORY, NULL);
     return try_memory(address, 1, source) || try_memory(address, 4, source);
 }
 
-static bool try_firmware_device(EFI_HANDLE handle, void *interface)
-{
-    (void)interface;
-    return firmware_is_behind_uart(handle) &&
-           (try_super_io(firmware_parent_protocol(handle, &super_io_guid)) ||
-            try_pci(firmware_parent_protocol(handle, GUID(EFI_PCI_IO_PROTOCOL_GUID)), "firmware"));
-}
-
-static bool try_card(EFI_HANDLE handle, void *pci)
-{
-    (void)handle;
-    return try_pci(pci, "pci");
-}
-
-/* Among the firmware's ports, one that carries its console is the likeliest to have a listener. */
 static bool find_port(const struct serial_option *option)
 {
     return try_option(option) || try_table("SPCR", acpi_spcr_uart, "spcr") ||
-           try_table("DBG2", acpi_dbg2_uart, "dbg2") ||
-           firmware_find(GUID(EFI_SIMPLE_TEXT_OUTPUT_PROTOCOL_GUID), try_firmware_device) ||
-           firmware_find(GUID(EFI_SERIAL_IO_PROTOCOL_GUID), try_firmware_device) ||
-           try_port(0x3F8, "legacy") || try_port(0x2F8, "legacy") || try_port(0x3E8, "legacy") ||
-           try_port(0x2E8, "legacy") || firmware_find(GUID(EFI_PCI_IO_PROTOCOL_GUID), try_card);
+           try_table("DBG2", acpi_dbg2_uart, "dbg2") || firmware_offer_own_ports() ||
+           serial_try_port(0x3F8, "legacy") || serial_try_port(0x2F8, "legacy") ||
+           serial_try_port(0x3E8, "legacy") || serial_try_port(0x2E8, "legacy") ||
+           firmware_offer_serial_cards();
 }
 
 void serial_open(const struct serial_option *option)
@@ -178,7 +134,7 @@ const struct serial_port *serial_port(void)
 
 bool serial_carries(void (*write)(void *context), void *context)
 {
-    if (!chosen.source)
+    if (!chosen.source || chosen.uart.is_debug_port)
         return false;
     takeover_reclaim();
     uart_begin_loopback();

@@ -2,6 +2,7 @@
 #ifndef BOOT_SERIAL_H
 #define BOOT_SERIAL_H
 
+#include "arch/x86/pci.h"
 #include "arch/x86/uart.h"
 #include "src/options/options.h"
 
@@ -13,6 +14,13 @@ struct serial_port {
 
 /* While the firmware has the CPU. */
 void serial_open(const struct serial_option *option);
+
+/* For the firmware's offers. Each takes the port if a 16550 answers there, and returns whether it did. */
+bool serial_try_port(uint64_t port, const char *source);
+bool serial_try_card(const uint32_t bars[PCI_BARS], const char *source);
+
+/* Whether a PCI class, as 0xCCSSPP, is that of a 16550. */
+bool serial_is_card(uint32_t class);
 
 const struct serial_port *serial_port(void);
 

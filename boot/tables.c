@@ -12,15 +12,10 @@ struct search {
     struct acpi_table found;
 };
 
-static const void *newer_or_older(const EFI_GUID *newer, const EFI_GUID *older)
-{
-    return firmware_table(newer) ? firmware_table(newer) : firmware_table(older);
-}
-
 static void search_acpi(void *context)
 {
     struct search *search = context;
-    const void *rsdp = newer_or_older(GUID(ACPI_20_TABLE_GUID), GUID(ACPI_TABLE_GUID));
+    const void *rsdp = firmware_acpi_root();
     search->found = search->address ? acpi_table_at(search->address, search->signature)
                                     : acpi_find_nth(rsdp, search->signature, search->index);
 }
@@ -57,7 +52,7 @@ void tables_report(const struct acpi_table *table, const char *signature, const 
 
 static void read_smbios(void *smbios)
 {
-    const void *entry_point = newer_or_older(GUID(SMBIOS3_TABLE_GUID), GUID(SMBIOS_TABLE_GUID));
+    const void *entry_point = firmware_smbios_entry();
     if (!entry_point || !smbios_read(entry_point, smbios))
         notes_warn("smbios", "The SMBIOS tables are %s, so the board may go unnamed.",
                    entry_point ? "damaged" : "missing");

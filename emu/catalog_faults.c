@@ -160,6 +160,8 @@ const struct catalog_switch catalog_faults[] = {
     {"rdpmc-truncated", "RDPMC returns only the low 32 bits", INVENTED, ANY, FAULT_RDPMC_TRUNCATED, ALWAYS},
 
     /* Exceptions that do not come, and CPUID */
+    {"rdpmc-index-cut", "RDPMC ignores the top two bits of its index", "KVM's amd_rdpmc_ecx_to_pmc",
+     TRAIT_AMD, FAULT_RDPMC_INDEX_CUT, ALWAYS},
     {"rdpmc-unprivileged", "RDPMC works in ring 3 with CR4.PCE clear", INVENTED, ANY,
      FAULT_RDPMC_UNPRIVILEGED, ALWAYS},
     {"wide-write-no-gp", "A full-width write with bits above the width does not fault", INVENTED,

@@ -290,6 +290,9 @@ static struct reg decode_rdpmc(const struct pmu *pmu, uint32_t index)
 
 enum access pmu_rdpmc(struct pmu *pmu, uint32_t index, bool cr4_pce, uint64_t *value)
 {
+    if (index >> 30 && strikes(pmu, FAULT_RDPMC_INDEX_CUT, NO_COUNTER))
+        index &= (1U << 30) - 1;
+
     bool fast = (index & RDPMC_FAST) && !has_trait(pmu, TRAIT_SELECTORS);
     struct reg reg = decode_rdpmc(pmu, fast ? index & ~RDPMC_FAST : index);
 

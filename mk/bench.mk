@@ -4,7 +4,7 @@
 HANDWRITTEN_SOURCES := tests/bench/handwritten.c $(wildcard src/options/*.c src/pmu/*.c) src/lib/text.c \
     src/unit/entry.c src/report/log.c
 
-$(BUILD)/tests/handwritten.efi: $(call image_objects,$(IMAGE_SOURCES) $(HANDWRITTEN_SOURCES)) boot/image.lds
+$(BUILD)/tests/handwritten.efi: $(call image_objects,$(IMAGE_SOURCES) $(HANDWRITTEN_SOURCES)) boot/uefi/image.lds
 	$(call making,LINK)
 	$(IMAGE_LINK) $(filter %.o,$^) -o $@
 

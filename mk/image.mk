@@ -1,20 +1,27 @@
-# The UEFI image, the stick that holds it, and their tests.
+# The UEFI image, the stick that holds it, the Multiboot kernel, and their tests.
 IMAGE := $(BUILD)/pmudrill.efi
+MULTIBOOT := $(BUILD)/pmudrill.mb
 STICK := $(BUILD)/pmudrill.img
 
 IMAGE_PARSERS := $(sort $(wildcard boot/parse/*.c))
-IMAGE_SOURCES := $(sort $(wildcard boot/*.c arch/x86/*.c arch/x86/*.asm)) $(IMAGE_PARSERS)
+SHARED_SOURCES := $(sort $(wildcard boot/*.c arch/x86/*.c arch/x86/*.asm)) $(IMAGE_PARSERS)
+UEFI_SOURCES := $(sort $(wildcard boot/uefi/*.c))
+MULTIBOOT_SOURCES := $(sort $(wildcard boot/multiboot/*.c boot/multiboot/*.asm))
+IMAGE_SOURCES := $(SHARED_SOURCES) $(UEFI_SOURCES)
 image_objects  = $(patsubst %,$(BUILD)/image/%.o,$1)
 
 # An NMI uses the interrupted stack and saves no vector registers. There is no C library to hold a canary or
-# a checked memcpy. ENDBR64 would only add to what is counted. UEFI has 16-bit text and Microsoft's calls.
+# a checked memcpy. ENDBR64 would only add to what is counted.
 IMAGE_FLAGS := -O2 -ffreestanding -fbuiltin -fpie -include boot/hidden.h -mno-red-zone -mgeneral-regs-only \
-    -fno-stack-protector -U_FORTIFY_SOURCE -fcf-protection=none -fno-asynchronous-unwind-tables -fno-ident \
+    -fno-stack-protector -U_FORTIFY_SOURCE -fcf-protection=none -fno-asynchronous-unwind-tables -fno-ident
+
+# Only these files see UEFI's headers. UEFI has 16-bit text and Microsoft's calls.
+$(BUILD)/image/boot/uefi/% $(BUILD)/image/tests/boot/rig/%: IMAGE_FLAGS += \
     -fshort-wchar -DGNU_EFI_USE_MS_ABI -isystem /usr/include/efi -isystem /usr/include/efi/x86_64
 
 # ld writes the PE file itself, with the relocations that the firmware applies. Subsystem 10 is an application.
 IMAGE_LINK := $(LD) -m i386pep --subsystem 10 --image-base 0 --nxcompat --dynamicbase --no-insert-timestamp \
-    --strip-all --fatal-warnings -T boot/image.lds
+    --strip-all --fatal-warnings -T boot/uefi/image.lds
 
 $(BUILD)/image/%.c.o: %.c mk/image.mk VERSION
 	$(call making,CC)
@@ -23,6 +30,9 @@ $(BUILD)/image/%.c.o: %.c mk/image.mk VERSION
 $(BUILD)/image/%.asm.o: %.asm arch/x86/layout.inc
 	$(call making,ASM)
 	nasm -f elf64 -Werror -I. $< -o $@
+
+# No trial runs this code, so it is built for size.
+$(foreach folder,boot src/options src/report src/script,$(BUILD)/image/$(folder)/%): IMAGE_FLAGS += -Os
 
 # Or the compiler turns memset's own loop into a call of memset.
 $(BUILD)/image/boot/string.c.o: IMAGE_FLAGS += -fno-builtin
@@ -45,17 +55,26 @@ $(BUILD)/image/core.o: $(LTO_SOURCES:%.c=$(BUILD)/image/lto/%.o)
 	$(call making,LINK)
 	$(CC) $(IMAGE_FLAGS) $(LTO_FLAGS) -r -nostdlib -flinker-output=nolto-rel $^ -o $@
 
-$(IMAGE): $(call image_objects,$(filter-out $(LTO_SOURCES),$(IMAGE_SOURCES) $(CORE_SOURCES))) $(BUILD)/image/core.o
+SHARED_OBJECTS := $(call image_objects,$(filter-out $(LTO_SOURCES),$(SHARED_SOURCES) $(CORE_SOURCES))) $(BUILD)/image/core.o
 
-$(STICK): $(IMAGE) boot/pmudrill.conf scripts/make-stick.sh
+$(IMAGE): $(call image_objects,$(UEFI_SOURCES)) $(SHARED_OBJECTS)
+
+# Loaders refuse a 64-bit ELF file, so the kernel is a flat one.
+$(MULTIBOOT): $(call image_objects,$(MULTIBOOT_SOURCES)) $(SHARED_OBJECTS) boot/multiboot/image.lds
+	$(call making,LINK)
+	$(LD) -m elf_x86_64 -static -z noexecstack --fatal-warnings -T boot/multiboot/image.lds -Map $@.map $(filter %.o,$^) \
+	    -o $(BUILD)/image/multiboot.elf
+	objcopy -O binary $(BUILD)/image/multiboot.elf $@
+
+$(STICK): $(IMAGE) boot/pmudrill.conf boot/uefi/bios_notice.asm scripts/make-stick.sh
 	$(call making,GEN)
 	scripts/make-stick.sh $(IMAGE) boot/pmudrill.conf $@
 
-all: $(IMAGE) $(STICK)
+all: $(IMAGE) $(STICK) $(MULTIBOOT)
 
 # probe.efi is the image with a probe of the HAL in place of the battery. A rig makes OVMF awkward for either.
 PROBE_SOURCES := $(wildcard tests/boot/probe/*.c src/options/*.c) src/lib/text.c src/report/log.c
-RIG_SOURCES   := $(wildcard tests/boot/rig/*.c tests/boot/rig/*.asm) $(IMAGE_PARSERS) boot/firmware.c \
+RIG_SOURCES   := $(wildcard tests/boot/rig/*.c tests/boot/rig/*.asm) $(IMAGE_PARSERS) boot/uefi/services.c \
     boot/string.c arch/x86/context.asm src/lib/text.c
 
 $(BUILD)/tests/probe.efi: $(call image_objects,$(IMAGE_SOURCES) $(PROBE_SOURCES))
@@ -68,7 +87,7 @@ $(BUILD)/image/payload-%.o: tests/boot/rig/payload.inc
 	nasm -f elf64 -Werror -DPAYLOAD='"$(filter %.efi,$^)"' $< -o $@
 
 $(RIGS): $(BUILD)/tests/rig-%.efi: $(BUILD)/image/payload-%.o $(call image_objects,$(RIG_SOURCES))
-$(IMAGE) $(BUILD)/tests/probe.efi $(RIGS): boot/image.lds
+$(IMAGE) $(BUILD)/tests/probe.efi $(RIGS): boot/uefi/image.lds
 	$(call making,LINK)
 	$(IMAGE_LINK) -Map $(@:.efi=.map) $(filter %.o,$^) -o $@
 

@@ -18,6 +18,7 @@ _pmudrill_choices() {
     *:--pmu | *:--fault | *:--quirk) _pmudrill_names "${key#--}s" ;;
     *:run:only | *:run:skip | *:--require) _pmudrill_names scenarios ;;
     *:run:policy) _pmudrill_names policies && _pmudrill_names switches ;;
+    *:run:--firmware) echo uefi bios ;;
     *:run:bail | *:run:strict) echo yes no ;;
     *:run:--log | *:run:--scenario | *:run:--kernel | *:run:--kernel-option | *:run:--modules | *:run:--console) ;;
     *:run:--qemu | *:run:--ovmf | *:run:--image | *:run:--model-stats | *:run:--exec | *:run:--beside) ;;

@@ -16,3 +16,6 @@ mformat -i "$partition" -T $((62 * 2048)) -h 64 -s 32 -H 2048 -c 4 -N 706d7564 -
 mmd -i "$partition" ::EFI ::EFI/BOOT ::pmudrill ::pmudrill/scenarios ::pmudrill/logs
 mcopy -i "$partition" "$efi" ::EFI/BOOT/BOOTX64.EFI
 mcopy -i "$partition" "$conf" ::pmudrill/pmudrill.conf
+nasm -f bin -Werror "$(dirname "$0")/../boot/uefi/bios_notice.asm" -o "$out.mbr"
+dd if="$out.mbr" of="$out" conv=notrunc status=none
+rm "$out.mbr"

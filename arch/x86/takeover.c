@@ -16,7 +16,7 @@ enum {
     BOOT_STACK_BYTES = 512 * 1024
 };
 
-/* From boot/image.lds. */
+/* From the linker script. */
 extern const char image_code[], image_constants[], image_data[], image_end[];
 
 static struct {

@@ -3,6 +3,8 @@
 #include "arch/x86/instructions.h"
 #include "src/hal.h"
 
+#include <string.h>
+
 enum {
     DATA = 0,
     IER = 1,
@@ -110,6 +112,8 @@ void uart_open(const struct uart *uart)
 {
     port = *uart;
     is_open = true;
+    if (port.is_debug_port)
+        return;
     uart_flush();
 
     /* A port that nobody has set up has five data bits. */
@@ -125,6 +129,10 @@ void uart_open(const struct uart *uart)
 
 bool uart_write(const char *text)
 {
+    if (is_open && port.is_debug_port) {
+        size_t count = strlen(text);
+        __asm__ volatile("rep outsb" : "+S"(text), "+c"(count) : "d"((uint16_t)port.address) : "memory");
+    }
     while (is_open && *text) {
         if (!wait_for(LSR_ROOM))
             return false;
@@ -136,7 +144,7 @@ bool uart_write(const char *text)
 
 void uart_flush(void)
 {
-    if (is_open)
+    if (is_open && !port.is_debug_port)
         wait_for(LSR_IDLE);
 }
 
@@ -181,5 +189,7 @@ bool uart_end_loopback(void)
 
 int hal_serial_poll(void)
 {
-    return is_open && read_register(&port, LSR) & LSR_RECEIVED ? read_register(&port, DATA) : -1;
+    return is_open && !port.is_debug_port && read_register(&port, LSR) & LSR_RECEIVED
+               ? read_register(&port, DATA)
+               : -1;
 }

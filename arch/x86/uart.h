@@ -13,6 +13,7 @@ struct uart {
     unsigned baud;         /* 0 keeps the rate, if the port was set up */
     unsigned default_baud; /* for a port that was not; 0 is 115200 */
     uint32_t clock_hz;     /* 0 is the PC's 1.8432 MHz */
+    bool is_debug_port;    /* not a 16550, but an emulator's port that takes any number of bytes at once */
 };
 
 /* Whether a 16550 answers there. Writes nothing. */

@@ -236,8 +236,9 @@ static void run_plan(const struct options *options)
     while (run.progress.done < run.plan.count && !run.result.fatal && !bails(options))
         run_entry(options, &run.plan.entries[run.progress.done]);
     skip_to(run.plan.count, run.result.fatal ? "not run: an error ended the run" : "not run: bail");
-    uint64_t idle_nmis = machine_count_idle_nmis(&run.machine);
-    if (idle_nmis && !run.result.fatal)
+    /* A fatal error may have left a counter running, whose NMI is no stray. */
+    uint64_t idle_nmis = run.result.fatal ? 0 : machine_count_idle_nmis(&run.machine);
+    if (idle_nmis)
         machine_read_idle_clues(&run.machine);
     if (platform_missing_cpus())
         judge_idle_nmis(idle_nmis, "cpu-start", platform_missing_cpus());

@@ -29,6 +29,11 @@ enum serial_mode {
     SERIAL_MMIO
 };
 
+/* Xen, Bochs and QEMU can print what a guest writes to this port. */
+enum {
+    SERIAL_DEBUG_PORT = 0xE9
+};
+
 struct serial_option {
     enum serial_mode mode;
     uint64_t address;

@@ -207,6 +207,8 @@ static bool apply_serial(struct options *options, const char *value)
     struct serial_option serial = {.mode = SERIAL_AUTO, .stride = 1};
     if (strcmp(value, "off") == 0) {
         serial.mode = SERIAL_OFF;
+    } else if (strcmp(value, "0xe9") == 0) {
+        serial = (struct serial_option){SERIAL_PORT, SERIAL_DEBUG_PORT, .stride = 1};
     } else {
         if (!take_prefix(&value, "auto") && !take_uart(&value, &serial))
             return false;

@@ -117,6 +117,9 @@ struct mechanism_type {
 
 extern const struct mechanism_type mechanism_types[MECHANISMS];
 
+/* What a finding of HOW_EARLY expected, if only the place of the NMI showed it. */
+#define EXPECTED_AFTER_WRAP "the NMI after the wrap"
+
 /* For each mechanism, the switches of the policy that are known to fail that way, with commas between them.
  */
 struct weaknesses {

@@ -52,3 +52,22 @@ run_c_states() {
     boot "${disguise[@]}" -smbios 'type=0,vendor=The Bochs Project' -kernel "$IMAGE" -append end=poweroff
     has ' platform=emulated'
 }
+
+@test "firmware: GRUB starts pmudrill.mb from a disk on a BIOS, with a scenario as its module" {
+    local grub=/usr/lib/grub/i386-pc
+    printf 'scenario mine/one\ncheck\n' >"$dir/one.drill"
+    printf '%s\n' 'multiboot (memdisk)/pmudrill.mb only=@files end=poweroff' 'module (memdisk)/one.drill' boot >"$dir/grub.cfg"
+    tar -cf "$dir/memdisk.tar" -C build pmudrill.mb -C "$dir" one.drill
+    grub-mkimage -d $grub -O i386-pc -c "$dir/grub.cfg" -m "$dir/memdisk.tar" -p '(memdisk)' -o "$dir/core.img" \
+        memdisk tar multiboot boot
+    cat $grub/boot.img "$dir/core.img" >"$stick"
+    truncate -s 8M "$stick"
+    firmware=()
+    boot "${MODEL[@]}" -drive "format=raw,file=$stick"
+    has ' firmware="GRUB ' '^ok [0-9]+ - mine/one$'
+    ends_with_verdict pass
+}
+
+@test "firmware: pmudrill.mb passes the whole battery" {
+    build/pmudrill run --firmware bios --pmu intel-core2
+}

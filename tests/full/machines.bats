@@ -7,7 +7,7 @@ source tests/boot/machine.bash
 @test "machines: the battery passes above 4 GiB with no-execute data and five paging levels" {
     seconds=900
     rig pmudrill "above-4g no-execute five-levels" thin=20 -m 8G "${MODEL[@]}" -cpu EPYC-Rome,check=off,+la57
-    has ' paging_levels=5 ' ' image=0x[0-9a-f]{9}$'
+    has ' paging_levels=5 ' ' image=0x[0-9a-f]{9} '
     ends_with_verdict pass
 }
 

@@ -51,6 +51,7 @@ static bool cannot_show(const struct catalog_switch *fault, const struct catalog
         {"event-truncated", "cmask-ignored"},
         {"rdpmc-unprivileged", "cmask-ignored"},
         {"absent-no-gp", "cmask-ignored"},
+        {"rdpmc-index-cut", "cmask-ignored"},
         {"status-set-ignored", "status-set-faults"},
         {"in-use-missing", "firmware-counters"},
         {"double-nmi-fixed2", "firmware-counters"},

@@ -70,6 +70,14 @@ static bool rdpmc_differs(struct rig *rig, unsigned n)
     return rdpmc(rig, n) != value_of(rig, n);
 }
 
+static bool rdpmc_takes_a_high_index(struct rig *rig, unsigned n)
+{
+    uint64_t value;
+
+    assert_int_equal(pmu_rdpmc(&rig->pmu, n | 1U << 29, false, &value), ACCESS_GP);
+    return pmu_rdpmc(&rig->pmu, n | 1U << 30, false, &value) != ACCESS_GP;
+}
+
 static bool rdpmc_in_ring_3(struct rig *rig, unsigned n)
 {
     uint64_t value;
@@ -218,6 +226,7 @@ symptom *const register_symptoms[BEHAVIOUR_COUNT] = {
     [FAULT_LEGACY_ALIAS] = alias_differs,
     [FAULT_RDPMC_WRONG_COUNTER] = rdpmc_differs,
     [FAULT_RDPMC_TRUNCATED] = rdpmc_differs,
+    [FAULT_RDPMC_INDEX_CUT] = rdpmc_takes_a_high_index,
     [FAULT_RDPMC_UNPRIVILEGED] = rdpmc_in_ring_3,
     [FAULT_WIDE_WRITE_NO_GP] = takes_wide_value,
     [FAULT_SELECTOR_NO_GP] = takes_reserved_selector,

@@ -1,6 +1,7 @@
 /* ACPI and SMBIOS. Each table is copied to the heap at its exact size, so that ASan sees a read past it. */
 #include "boot/parse/acpi.h"
 #include "boot/parse/bytes.h"
+#include "boot/parse/multiboot.h"
 #include "boot/parse/power.h"
 #include "boot/parse/senders.h"
 #include "boot/parse/smbios.h"
@@ -271,9 +272,44 @@ static void the_fadt_and_the_dsdt_say_how_to_power_off(void **state)
     assert_int_equal(acpi_soft_off_type(&(struct acpi_table){.bytes = dsdt, 9}), -1);
 }
 
+static void each_loaders_command_line_gives_the_same_options(void **state)
+{
+    static const char *const cases[][3] = {
+        {"/my tree/pmudrill.mb only=nmi/*", "qemu", " only=nmi/*"},
+        {"kernel seed=2", "qemu", " seed=2"},
+        {"http://server/kernel seed=2", "iPXE", " seed=2"},
+        {"only=nmi/* seed=2", "GRUB 2.06", "only=nmi/* seed=2"},
+        {"seed = 2", "GRUB 2.06", "seed = 2"},
+        {"pmudrill.mb", "", ""},
+    };
+    char name[16];
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(multiboot_options(cases[i][0], cases[i][1]), cases[i][2]);
+    multiboot_module_name(name, sizeof name, "/tmp/a.drill more/words");
+    assert_string_equal(name, "a.drill");
+}
+
+static void room_is_found_in_ram_and_around_what_is_loaded(void **state)
+{
+    const struct address_ranges ram = {
+        (const struct address_range[]){{0x200000, 0x300000}, {0x100000, 0x108000}}, 2};
+    const struct address_ranges used = {
+        (const struct address_range[]){{0x103000, 0x103001}, {0x100000, 0x101800}}, 2};
+    const struct address_range anywhere = {0x100000, UINT32_MAX};
+    (void)state;
+    assert_int_equal(multiboot_find_room(ram, used, anywhere, 0x1000), 0x102000);
+    assert_int_equal(multiboot_find_room(ram, used, anywhere, 0x4000), 0x104000);
+    assert_int_equal(multiboot_find_room(ram, used, anywhere, 0x5000), 0x200000);
+    assert_int_equal(multiboot_find_room(ram, used, (struct address_range){0x100000, 0x204000}, 0x5000), 0);
+    assert_int_equal(multiboot_find_room(ram, used, anywhere, UINT64_MAX - 0xFFF), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_loaders_command_line_gives_the_same_options),
+        cmocka_unit_test(room_is_found_in_ram_and_around_what_is_loaded),
         cmocka_unit_test(only_the_ports_of_deep_c_states_are_taken_from_any_part_of_a_table),
         cmocka_unit_test(the_fadt_and_the_dsdt_say_how_to_power_off),
         cmocka_unit_test(the_madt_and_the_hest_name_what_sends_nmis),

@@ -6,7 +6,23 @@
 #include "tools/log/symptom.h"
 #include "tools/message.h"
 #include "tools/output.h"
+#include "tools/vm/locate.h"
 #include "tools/vm/selection.h"
+
+/* A nested guest boots sooner without UEFI, so it has UEFI only if a flag asks for that. */
+static bool choose_firmware(Request *request, const char *name, GError **error)
+{
+    if (name && g_ascii_strcasecmp(name, "uefi") != 0 && g_ascii_strcasecmp(name, "bios") != 0)
+        return fail(error, "--firmware takes uefi or bios, not '%s'", name);
+    if (name)
+        request->bios = g_ascii_strcasecmp(name, "bios") == 0;
+    else if (request->image)
+        request->bios = is_multiboot_kernel(request->image, NULL);
+    else
+        request->bios = request->nested && !request->ovmf;
+    return !request->bios || !request->ovmf ||
+           fail(error, "--ovmf is UEFI firmware, which pmudrill.mb does not use");
+}
 
 static bool parse_flags(Request *ret, char **argv, GError **error)
 {
@@ -18,7 +34,8 @@ static bool parse_flags(Request *ret, char **argv, GError **error)
         "seed=N\n"
         "thin=N shard=I/N cpus=N bail=yes",
         0, G_MAXUINT};
-    g_autofree char *skid = NULL, *cpus = NULL, *host_cpus = NULL, *timeout = NULL, *repeats = NULL;
+    g_autofree char *skid = NULL, *cpus = NULL, *host_cpus = NULL, *timeout = NULL, *repeats = NULL,
+                    *firmware = NULL;
     g_auto(GStrv) faults = NULL, quirks = NULL;
     const GOptionEntry entries[] = {
         FLAG_VALUE("pmu", &ret->pmu, "NAME", "The model's PMU (pmudrill list pmus)"),
@@ -51,9 +68,11 @@ static bool parse_flags(Request *ret, char **argv, GError **error)
                    "Give up after so long (default: after 120 s without a line)"),
         FLAG_VALUE("qemu", &ret->qemu, "PROGRAM",
                    "The QEMU to use (default: $PMUDRILL_QEMU, qemu-system-x86_64)"),
+        FLAG_VALUE("firmware", &firmware, "uefi|bios",
+                   "How the guest boots (default: uefi, and bios with --nested)"),
         FLAG_VALUE("ovmf", &ret->ovmf, "FILE",
                    "The firmware (default: $PMUDRILL_OVMF, /usr/share/ovmf/OVMF.fd)"),
-        FLAG_VALUE("image", &ret->image, "FILE", "Boot another pmudrill.efi"),
+        FLAG_VALUE("image", &ret->image, "FILE", "Boot another pmudrill.efi or pmudrill.mb"),
         FLAG_VALUE("bisect", &ret->bisect, "MECHANISM",
                    "For git bisect run: 0 good, 1 bad, 125 no answer. The value may be left out"),
         FLAG_VALUE("repeat", &repeats, "N", "Boot up to N times, until a run does not pass"),
@@ -67,7 +86,8 @@ static bool parse_flags(Request *ret, char **argv, GError **error)
     ret->faults = flags_names(faults);
     ret->quirks = flags_names(quirks);
     ret->has_skid = skid;
-    return ret->words && flags_number("--skid", skid, 0, CATALOG_MAX_SKID, &ret->skid, error) &&
+    return ret->words && choose_firmware(ret, firmware, error) &&
+           flags_number("--skid", skid, 0, CATALOG_MAX_SKID, &ret->skid, error) &&
            flags_number("--cpus", cpus, 1, REQUEST_MAX_CPUS, &ret->cpus, error) &&
            flags_number("--host-cpus", host_cpus, 1, REQUEST_MAX_CPUS, &ret->host_cpus, error) &&
            flags_number("--repeat", repeats, 1, G_MAXINT32, &ret->repeats, error) &&

@@ -145,6 +145,8 @@ static const char *obstacle(const struct symptom *symptom, const struct run *run
         return "KVM's tests do not know this PMU";
     if (!found)
         return "the log does not say on which CPUs and counters it came";
+    if (field_equals(symptom->finding, "expected", EXPECTED_AFTER_WRAP))
+        return "only the instruction at which the NMI landed shows it, and a test does not look at that";
     if (field_number_or_zero(found, "first_cpu"))
         return "it never came on CPU 0, where a test runs";
     if (counters && !(counters & (announced | ~PMU_GENERAL_SET)))

@@ -96,7 +96,8 @@ bool guest_command_line(GPtrArray *line, const Request *request, const char *wor
         add_kvm(line, qemu, request->move);
     else if (!model_add_arguments(line, request, error))
         return false;
-    if (!firmware_add_arguments(line, request, error) || !add_image(line, request, workspace, error))
+    if ((!request->bios && !firmware_add_arguments(line, request, error)) ||
+        !add_image(line, request, workspace, error))
         return false;
     command_line_add_all(line, request->qemu_arguments);
     return true;

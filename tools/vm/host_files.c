@@ -46,7 +46,8 @@ static bool add_modules(Initramfs *archive, const Request *request, const char *
 
 static bool add_qemu(Initramfs *archive, const char *qemu, GError **error)
 {
-    static const char *const roms[] = {"kvmvapic.bin", "linuxboot_dma.bin"};
+    static const char *const roms[] = {"kvmvapic.bin", "linuxboot_dma.bin", "multiboot_dma.bin",
+                                       "bios-256k.bin"};
 
     if (!initramfs_add_program(archive, "/bin/qemu-system-x86_64", qemu, error))
         return false;
@@ -65,15 +66,21 @@ static bool add_qemu(Initramfs *archive, const char *qemu, GError **error)
     return folders;
 }
 
+static bool add_ovmf(Initramfs *archive, const Request *request, GError **error)
+{
+    g_autofree char *firmware = locate_firmware(request, error);
+
+    return firmware && initramfs_add_file(archive, "/OVMF.fd", firmware, error);
+}
+
 static bool add_programs(Initramfs *archive, const Request *request, const char *qemu, GError **error)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    g_autofree char *firmware = self ? locate_firmware(request, error) : NULL;
-    g_autofree char *image = firmware ? locate_image(request, error) : NULL;
+    g_autofree char *image = self ? locate_image(request, error) : NULL;
 
     return image && initramfs_add_program(archive, "/bin/pmudrill", self, error) &&
-           initramfs_add_file(archive, "/bin/pmudrill.efi", image, error) &&
-           initramfs_add_file(archive, "/OVMF.fd", firmware, error) && add_qemu(archive, qemu, error);
+           initramfs_add_file(archive, "/image", image, error) &&
+           (request->bios || add_ovmf(archive, request, error)) && add_qemu(archive, qemu, error);
 }
 
 static void add_scenario(Initramfs *archive, GPtrArray *command, const ScenarioFile *file)
@@ -89,7 +96,8 @@ static void add_command(Initramfs *archive, const Request *request)
 {
     g_autoptr(GPtrArray) command = command_line_new();
 
-    command_line_add(command, "pmudrill", "run", "--kvm", "--ovmf", "/OVMF.fd", NULL);
+    command_line_add(command, "pmudrill", "run", "--kvm", "--image=/image",
+                     request->bios ? "--firmware=bios" : "--ovmf=/OVMF.fd", NULL);
     command_line_printf(command, "--cpus=%" PRIu64, request->cpus);
     /* The time is kept out here. */
     command_line_printf(command, "--timeout=%d", G_MAXINT32);

@@ -35,13 +35,18 @@ char *locate_firmware(const Request *request, GError **error)
     return NULL;
 }
 
+bool is_multiboot_kernel(const char *path, GError **error)
+{
+    return files_have_signature(path, 0, "\x02\xB0\xAD\x1B", "a Multiboot kernel", error);
+}
+
 char *locate_image(const Request *request, GError **error)
 {
     if (!request->image)
-        return files_installed("pmudrill.efi", error);
-    if (!files_have_signature(request->image, 0, "MZ", "a UEFI program", error))
-        return NULL;
-    return g_canonicalize_filename(request->image, NULL);
+        return files_installed(request->bios ? "pmudrill.mb" : "pmudrill.efi", error);
+    bool fits = request->bios ? is_multiboot_kernel(request->image, error)
+                              : files_have_signature(request->image, 0, "MZ", "a UEFI program", error);
+    return fits ? g_canonicalize_filename(request->image, NULL) : NULL;
 }
 
 char *locate_program(const char *name, const char *package, GError **error)

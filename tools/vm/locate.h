@@ -11,4 +11,6 @@ char *locate_image(const Request *request, GError **error);
 /* A program on the PATH or in /sbin, which `package` has. */
 char *locate_program(const char *name, const char *package, GError **error);
 
+bool is_multiboot_kernel(const char *path, GError **error);
+
 #endif

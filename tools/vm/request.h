@@ -26,6 +26,7 @@ typedef struct request {
     bool is_for_git; /* --bisect was given, even if the flags are wrong */
     uint64_t repeats;
     char *qemu, *ovmf, *image;
+    bool bios; /* the guest boots pmudrill.mb, and not pmudrill.efi on OVMF */
     char *log;
     bool hides_log; /* the log goes only to that file, and not to stdout */
     GStrv scenarios;

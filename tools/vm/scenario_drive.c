@@ -12,6 +12,8 @@ enum {
 
 struct drive {
     char *folder;
+    GString *modules; /* the paths for QEMU's -initrd, if the guest takes the files as Multiboot modules; else
+                         NULL */
     GHashTable *taken; /* file names in lower case, as FAT compares them */
 };
 
@@ -23,6 +25,8 @@ static char *name_on_drive(struct drive *drive, const char *path)
     g_autofree char *stem = g_strndup(base, MIN(length, MAX_STEM_BYTES));
 
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-._ ", '_');
+    if (drive->modules)
+        g_strdelimit(stem, " ", '_');
     if (*stem == '.' || *stem == ' ')
         *stem = '_';
 
@@ -34,6 +38,18 @@ static char *name_on_drive(struct drive *drive, const char *path)
     return name;
 }
 
+static bool save(struct drive *drive, const char *path, const char *text, gssize size, GError **error)
+{
+    g_autofree char *escaped = qemu_escape(path);
+
+    /* QEMU takes what follows a space for the module's arguments. */
+    if (drive->modules && strchr(path, ' '))
+        return fail(error, "QEMU cannot load '%s' as a module; set TMPDIR to a folder without spaces", path);
+    if (drive->modules)
+        g_string_append_printf(drive->modules, "%s%s", drive->modules->len ? "," : "", escaped);
+    return g_file_set_contents(path, text, size, error);
+}
+
 static bool copy_scenario(struct drive *drive, const ScenarioFile *file, GError **error)
 {
     g_autofree char *name = name_on_drive(drive, file->path);
@@ -41,17 +57,17 @@ static bool copy_scenario(struct drive *drive, const ScenarioFile *file, GError 
 
     if (file->mistake)
         say("%s", file->mistake);
-    return g_file_set_contents(copy, file->text, (gssize)file->size, error);
+    return save(drive, copy, file->text, (gssize)file->size, error);
 }
 
-static bool copy_log(const char *root, const char *text, GError **error)
+static bool copy_log(struct drive *drive, const char *root, const char *text, GError **error)
 {
     g_autofree char *folder = g_build_filename(root, "pmudrill", "logs", NULL);
     g_autofree char *path = g_build_filename(folder, "0001.log", NULL);
 
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return fail(error, "%s: %s", folder, g_strerror(errno));
-    return g_file_set_contents(path, text, -1, error);
+    return save(drive, path, text, -1, error);
 }
 
 bool scenario_drive_add(GPtrArray *line, const char *workspace, const Request *request, GError **error)
@@ -59,15 +75,20 @@ bool scenario_drive_add(GPtrArray *line, const char *workspace, const Request *r
     g_autofree char *root = g_build_filename(workspace, "drive", NULL);
     g_autofree char *folder = g_build_filename(root, "pmudrill", "scenarios", NULL);
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct drive drive = {folder, taken};
+    g_autoptr(GString) modules = request->bios ? g_string_new(NULL) : NULL;
+    struct drive drive = {folder, modules, taken};
 
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return fail(error, "%s: %s", folder, g_strerror(errno));
     for (size_t i = 0; i < request->file_count; i++)
         if (!copy_scenario(&drive, &request->files[i], error))
             return false;
-    if (request->earlier_log && !copy_log(root, request->earlier_log, error))
+    if (request->earlier_log && !copy_log(&drive, root, request->earlier_log, error))
         return false;
+    if (modules) {
+        command_line_add(line, "-initrd", modules->str, NULL);
+        return true;
+    }
 
     g_autofree char *escaped = qemu_escape(root);
     command_line_add(line, "-device", "virtio-blk-pci,drive=scenarios", "-blockdev", NULL);

@@ -195,7 +195,7 @@ void check_nmi_not_early(struct checker *checker, const struct counter *counter)
     uint64_t worked = checker->record->extra;
     if (checker->nmi.has_one_cause && counter->present && !is_negative(counter, counter->last.value) &&
         counter->short_of_wrap > worked)
-        report_if_repeated(checker, HOW_EARLY, counter->number, plain("the NMI after the wrap"),
+        report_if_repeated(checker, HOW_EARLY, counter->number, plain(EXPECTED_AFTER_WRAP),
                            words("%lu events before it", counter->short_of_wrap - worked));
 }
 

@@ -38,7 +38,7 @@ static void say(const char *key, uint64_t value)
     CHAR16 wide[sizeof text];
     text_format(text, sizeof text, "rig: %s=%lu\r\n", key, value);
     ucs2_from_ascii(wide, sizeof text, text);
-    firmware_system()->ConOut->OutputString(firmware_system()->ConOut, wide);
+    uefi_system()->ConOut->OutputString(uefi_system()->ConOut, wide);
 }
 
 void rig_each_free_range(void (*visit)(uint64_t address, uint64_t pages))
@@ -46,7 +46,7 @@ void rig_each_free_range(void (*visit)(uint64_t address, uint64_t pages))
     static uint64_t map[MAP_BYTES / 8];
     UINTN size = sizeof map, key, step;
     UINT32 version;
-    firmware_services()->GetMemoryMap(&size, (void *)map, &key, &step, &version);
+    uefi_services()->GetMemoryMap(&size, (void *)map, &key, &step, &version);
     for (size_t offset = 0; offset < size; offset += step) {
         const EFI_MEMORY_DESCRIPTOR *range = (void *)((char *)map + offset);
         if (range->Type == EfiConventionalMemory)
@@ -73,11 +73,11 @@ static EFI_HANDLE load(EFI_HANDLE parent)
     static CHAR16 options[MAX_WORDS];
     EFI_HANDLE child;
     UINTN size = (uintptr_t)rig_payload_end - (uintptr_t)rig_payload;
-    firmware_services()->LoadImage(FALSE, parent, NULL, (void *)rig_payload, size, &child);
+    uefi_services()->LoadImage(FALSE, parent, NULL, (void *)rig_payload, size, &child);
 
     *strchr(words, ']') = '\0';
     ucs2_from_ascii(options, MAX_WORDS, strchr(words, '[') + 1);
-    EFI_LOADED_IMAGE *loaded = firmware_protocol(child, GUID(EFI_LOADED_IMAGE_PROTOCOL_GUID));
+    EFI_LOADED_IMAGE *loaded = uefi_protocol(child, GUID(EFI_LOADED_IMAGE_PROTOCOL_GUID));
     loaded->LoadOptions = options;
     loaded->LoadOptionsSize = sizeof options;
     return child;
@@ -109,7 +109,7 @@ static void EFIAPI count_cpu(void *count)
 static void try_the_firmware(EFI_HANDLE image)
 {
     static EFI_GUID mp_guid = {0x3fdda605, 0xa76e, 0x4f46, {0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08}};
-    EFI_BOOT_SERVICES *services = firmware_services();
+    EFI_BOOT_SERVICES *services = uefi_services();
     EFI_EVENT timer;
     UINTN index;
     services->CreateEvent(EVT_TIMER, 0, NULL, NULL, &timer);
@@ -133,9 +133,8 @@ static void try_the_firmware(EFI_HANDLE image)
 
 EFI_STATUS EFIAPI efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
 {
-    firmware_init(image, system);
-    ucs2_load_options(words, sizeof words, firmware_image()->LoadOptions, firmware_image()->LoadOptionsSize,
-                      false);
+    uefi_init(image, system);
+    ucs2_load_options(words, sizeof words, uefi_image()->LoadOptions, uefi_image()->LoadOptionsSize, false);
     for (const struct twist *twist = rig_twists; twist->name; twist++)
         if (twist->before_loading && is_asked_for(twist->name))
             twist->before_loading();
@@ -148,7 +147,7 @@ EFI_STATUS EFIAPI efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
 
     struct state before, after;
     read_state(&before);
-    firmware_services()->StartImage(child, NULL, NULL);
+    uefi_services()->StartImage(child, NULL, NULL);
     read_state(&after);
     free_pages = 0;
     rig_each_free_range(count_free);

@@ -5,7 +5,7 @@
 #ifndef TESTS_BOOT_RIG_RIG_H
 #define TESTS_BOOT_RIG_RIG_H
 
-#include "boot/firmware.h"
+#include "boot/uefi/services.h"
 
 struct twist {
     const char *name;

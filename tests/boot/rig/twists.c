@@ -20,7 +20,7 @@ enum {
 
 static const uint8_t *rsdp(void)
 {
-    return firmware_table(GUID(ACPI_20_TABLE_GUID));
+    return uefi_table(GUID(ACPI_20_TABLE_GUID));
 }
 
 static void mend_checksum(uint8_t *table)
@@ -55,13 +55,13 @@ static void remove_tables(void)
 {
     EFI_GUID guids[] = {ACPI_20_TABLE_GUID, ACPI_TABLE_GUID, SMBIOS_TABLE_GUID, SMBIOS3_TABLE_GUID};
     for (size_t i = 0; i < sizeof guids / sizeof guids[0]; i++)
-        firmware_services()->InstallConfigurationTable(&guids[i], NULL);
+        uefi_services()->InstallConfigurationTable(&guids[i], NULL);
 }
 
 static void take_if_low(uint64_t address, uint64_t pages)
 {
     if (address >= 1024UL * 1024 && address < FOUR_GIB)
-        firmware_services()->AllocatePages(AllocateAddress, EfiLoaderData, pages, &address);
+        uefi_services()->AllocatePages(AllocateAddress, EfiLoaderData, pages, &address);
 }
 
 static void fill_low_memory(void)
@@ -72,7 +72,7 @@ static void fill_low_memory(void)
 static void take_if_real_mode(uint64_t address, uint64_t pages)
 {
     if (address < 1024UL * 1024)
-        firmware_services()->AllocatePages(AllocateAddress, EfiLoaderData, pages, &address);
+        uefi_services()->AllocatePages(AllocateAddress, EfiLoaderData, pages, &address);
 }
 
 static void fill_real_mode_memory(void)
@@ -88,7 +88,7 @@ static void enter_x2apic(void)
 static void enter_five_levels(void)
 {
     EFI_PHYSICAL_ADDRESS root = UINT32_MAX;
-    firmware_services()->AllocatePages(AllocateMaxAddress, EfiLoaderData, 1, &root);
+    uefi_services()->AllocatePages(AllocateMaxAddress, EfiLoaderData, 1, &root);
     memset((void *)root, 0, PAGE_BYTES);
     *(uint64_t *)root = (read_cr3() & PTE_ADDRESS) | 3;
     rig_enter_five_levels(root);

@@ -3,7 +3,7 @@
 #include "arch/x86/takeover.h"
 #include "boot/notes.h"
 #include "boot/parse/ucs2.h"
-#include "boot/volume.h"
+#include "boot/uefi/volume.h"
 #include "src/platform.h"
 
 #include <string.h>
@@ -125,7 +125,7 @@ void logfile_create(bool read_earlier)
     EFI_STATUS status = create_file();
     if (EFI_ERROR(status)) {
         file = NULL;
-        notes_warn("stick", "No log is saved: %s.", firmware_reason(status));
+        notes_warn("stick", "No log is saved: %s.", uefi_reason(status));
     }
 }
 
@@ -146,10 +146,16 @@ void logfile_save(void)
         status = writing->Flush(writing);
     if (EFI_ERROR(status)) {
         writing->Close(writing);
-        notes_warn("stick", "%s is incomplete: %s.", path, firmware_reason(status));
+        notes_warn("stick", "%s is incomplete: %s.", path, uefi_reason(status));
         return;
     }
     file = writing;
+}
+
+void logfile_commit(void)
+{
+    logfile_save();
+    volume_flush_device();
 }
 
 void logfile_rewind(void)
@@ -163,6 +169,8 @@ void logfile_close(void)
     if (file)
         file->Close(file);
     file = NULL;
+    volume_flush_device();
+    volume_close();
 }
 
 void logfile_add_line(const char *line)

@@ -1,8 +1,8 @@
 #include "boot/memory.h"
 
-#include "arch/x86/takeover.h"
-#include "boot/firmware.h"
-#include "src/platform.h"
+#include "arch/x86/paging.h"
+#include "boot/uefi/memory.h"
+#include "boot/uefi/services.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ static struct allocation *allocations;
 
 void *memory_allocate(size_t bytes, uint64_t highest_address)
 {
-    EFI_BOOT_SERVICES *services = firmware_services();
+    EFI_BOOT_SERVICES *services = uefi_services();
     struct allocation *record;
     if (EFI_ERROR(services->AllocatePool(EfiLoaderData, sizeof *record, (void **)&record)))
         return NULL;
@@ -36,13 +36,13 @@ void *memory_allocate(size_t bytes, uint64_t highest_address)
     return memset((void *)record->address, 0, record->pages * PAGE_BYTES);
 }
 
-void memory_release(void)
+void uefi_release_memory(void)
 {
     while (allocations) {
         struct allocation *record = allocations;
         allocations = record->next;
-        firmware_services()->FreePages(record->address, record->pages);
-        firmware_services()->FreePool(record);
+        uefi_services()->FreePages(record->address, record->pages);
+        uefi_services()->FreePool(record);
     }
 }
 
@@ -56,7 +56,7 @@ static uint64_t holds_ram_at(const EFI_MEMORY_DESCRIPTOR *range, uint64_t addres
 static uint64_t best_of_map(uint64_t (*rate)(const EFI_MEMORY_DESCRIPTOR *range, uint64_t address),
                             uint64_t address)
 {
-    EFI_BOOT_SERVICES *services = firmware_services();
+    EFI_BOOT_SERVICES *services = uefi_services();
     UINTN size = 0, key, step;
     UINT32 version;
     char *map;
@@ -96,18 +96,4 @@ uint64_t memory_low_page(uint64_t highest_address)
 {
     void *own = memory_allocate(PAGE_BYTES, highest_address);
     return own ? (uintptr_t)own : best_of_map(last_page_to_borrow, highest_address);
-}
-
-void *platform_alloc(size_t bytes, enum platform_memory kind)
-{
-    static const unsigned flags[] = {
-        [PLATFORM_DATA] = MAP_WRITE,
-        [PLATFORM_USER_DATA] = MAP_WRITE | MAP_USER,
-        [PLATFORM_CODE] = MAP_WRITE | MAP_USER | MAP_EXECUTE,
-    };
-    bool was_ours = takeover_lend();
-    void *pages = paging_allocate(bytes ? bytes : 1, ANY_ADDRESS, flags[kind]);
-    if (was_ours)
-        takeover_reclaim();
-    return pages;
 }

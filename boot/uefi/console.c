@@ -1,7 +1,7 @@
 #include "boot/console.h"
 
-#include "boot/firmware.h"
 #include "boot/serial.h"
+#include "boot/uefi/services.h"
 
 #include <string.h>
 
@@ -49,7 +49,7 @@ static void add(SIMPLE_TEXT_OUTPUT_INTERFACE *output)
 /* ConOut, which copies its text to every other console, has no device path. */
 static bool add_if_display(EFI_HANDLE handle, void *output)
 {
-    if (firmware_protocol(handle, GUID(EFI_DEVICE_PATH_PROTOCOL_GUID)) && !firmware_is_behind_uart(handle))
+    if (uefi_protocol(handle, GUID(EFI_DEVICE_PATH_PROTOCOL_GUID)) && !uefi_is_behind_uart(handle))
         add(output);
     return console_count == MAX_CONSOLES;
 }
@@ -57,7 +57,7 @@ static bool add_if_display(EFI_HANDLE handle, void *output)
 static bool is_terminal(EFI_HANDLE handle, void *output)
 {
     (void)output;
-    return firmware_is_behind_uart(handle);
+    return uefi_is_behind_uart(handle);
 }
 
 bool console_open(bool log_is_on_serial, struct grid *ret_grid)
@@ -65,10 +65,10 @@ bool console_open(bool log_is_on_serial, struct grid *ret_grid)
     EFI_GUID *text_output = GUID(EFI_SIMPLE_TEXT_OUTPUT_PROTOCOL_GUID);
     shown.columns = CONSOLE_MAX_COLUMNS;
     shown.rows = CONSOLE_MAX_ROWS;
-    firmware_find(text_output, add_if_display);
-    if (console_count == 0 && firmware_system()->ConOut &&
-        (!log_is_on_serial || !firmware_find(text_output, is_terminal)))
-        add(firmware_system()->ConOut);
+    uefi_find(text_output, add_if_display);
+    if (console_count == 0 && uefi_system()->ConOut &&
+        (!log_is_on_serial || !uefi_find(text_output, is_terminal)))
+        add(uefi_system()->ConOut);
 
     for (unsigned row = 0; row < shown.rows; row++)
         for (unsigned column = 0; column < shown.columns; column++)

@@ -1,8 +1,8 @@
 /* The \pmudrill folder and the files in it. Boot CPU only, while the firmware has it. */
-#ifndef BOOT_VOLUME_H
-#define BOOT_VOLUME_H
+#ifndef BOOT_UEFI_VOLUME_H
+#define BOOT_UEFI_VOLUME_H
 
-#include "boot/firmware.h"
+#include "boot/uefi/services.h"
 
 enum {
     VOLUME_MAX_NAME = 256

@@ -1,4 +1,6 @@
-/* From the firmware's call to what follows the verdict. Whatever goes wrong in a step, the later ones run. */
+/* From the image's entry to what follows the verdict. Whatever goes wrong in a step, the later ones run. */
+#include "boot/run.h"
+
 #include "arch/x86/guard.h"
 #include "arch/x86/lapic.h"
 #include "arch/x86/smp.h"
@@ -14,13 +16,10 @@
 #include "boot/screen.h"
 #include "boot/senders.h"
 #include "boot/serial.h"
-#include "boot/volume.h"
 #include "src/battery/battery.h"
 #include "src/lib/text.h"
 
 #include <string.h>
-
-EFI_STATUS EFIAPI efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system);
 
 static struct options options;
 static struct user_scenarios scenarios;
@@ -51,10 +50,9 @@ static void read_load_options(void)
         give_up("option", "%s", error.message);
 }
 
-static void read_stick(void)
+static void read_files(void)
 {
     struct options_error error;
-    volume_open();
     if (!input_read_conf(&options, &error))
         give_up("option", "%s", error.message);
     if (!input_read_scenarios(&scenarios, &error))
@@ -117,13 +115,6 @@ static void show_verdict(void)
     screen_show_verdict(verdict);
 }
 
-static void close_stick(void)
-{
-    logfile_close();
-    volume_flush_device();
-    volume_close();
-}
-
 static void end_run(void)
 {
     if (options.end == END_RETURN) {
@@ -133,7 +124,7 @@ static void end_run(void)
     if (options.end == END_POWEROFF)
         power_off();
     else if (options.end != END_WAIT)
-        firmware_system()->RuntimeServices->ResetSystem(EfiResetCold, EFI_SUCCESS, 0, NULL);
+        firmware_reset();
     for (;;)
         __asm__ volatile("hlt");
 }
@@ -173,7 +164,6 @@ static void run_announced_step(void (*step)(void), const char *activity)
 
 static void run(void)
 {
-    firmware_services()->SetWatchdogTimer(0, 0, 0, NULL);
     if (!power_calibrate_tsc())
         notes_warn("tsc", "The firmware's clock is erratic, so times and time-outs may be off.");
     if (machine_encryption())
@@ -187,7 +177,7 @@ static void run(void)
         give_up("memory", "the firmware has no memory left for page tables");
 
     options_defaults(&options);
-    run_step(read_stick, "reading the stick");
+    run_step(read_files, "reading the files");
     run_step(read_load_options, "reading the load options");
     run_step(machine_read, "identifying the machine");
     run_step(open_serial, "looking for the serial port");
@@ -203,20 +193,13 @@ static void run(void)
 
     run_step(logfile_save, "saving the log");
     run_step(show_verdict, "drawing the screen");
-    run_step(close_stick, "closing the log file");
+    run_step(logfile_close, "closing the log file");
     run_step(drain_serial, "draining the serial port");
     run_step(end_run, "ending the run");
 }
 
-EFI_STATUS EFIAPI efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
+enum verdict run_image(void)
 {
-    firmware_init(image, system);
     takeover_run(run);
-    cpus_give_back();
-    memory_release();
-
-    /* After a success, a boot manager shows its menu. After anything else, it boots the next entry. */
-    if (!firmware_started_from_shell())
-        return EFI_ABORTED;
-    return verdict == VERDICT_PASS ? EFI_SUCCESS : EFIERR((UINTN)verdict);
+    return verdict;
 }

@@ -1,6 +1,6 @@
-#include "boot/volume.h"
+#include "boot/uefi/volume.h"
 
-#include "boot/usb_cache.h"
+#include "boot/uefi/usb_cache.h"
 
 enum {
     PCI_CLASS_STORAGE = 0x01,
@@ -33,29 +33,29 @@ static bool open_if_it_has_our_folder(EFI_HANDLE handle, void *file_system)
 
 static bool connect_if_storage(EFI_HANDLE handle, void *pci)
 {
-    uint32_t class = firmware_pci_class(pci);
+    uint32_t class = uefi_pci_class(pci);
     if (class >> 16 == PCI_CLASS_STORAGE || class >> 8 == PCI_SUBCLASS_USB)
-        firmware_services()->ConnectController(handle, NULL, NULL, TRUE);
+        uefi_services()->ConnectController(handle, NULL, NULL, TRUE);
     return false;
 }
 
 static bool search_volumes(void)
 {
-    return firmware_find(GUID(EFI_SIMPLE_FILE_SYSTEM_PROTOCOL_GUID), open_if_it_has_our_folder);
+    return uefi_find(GUID(EFI_SIMPLE_FILE_SYSTEM_PROTOCOL_GUID), open_if_it_has_our_folder);
 }
 
 void volume_open(void)
 {
-    EFI_HANDLE device = firmware_image()->DeviceHandle;
-    void *file_system = firmware_protocol(device, GUID(EFI_SIMPLE_FILE_SYSTEM_PROTOCOL_GUID));
-    EFI_BLOCK_IO *disk = firmware_protocol(device, GUID(EFI_BLOCK_IO_PROTOCOL_GUID));
+    EFI_HANDLE device = uefi_image()->DeviceHandle;
+    void *file_system = uefi_protocol(device, GUID(EFI_SIMPLE_FILE_SYSTEM_PROTOCOL_GUID));
+    EFI_BLOCK_IO *disk = uefi_protocol(device, GUID(EFI_BLOCK_IO_PROTOCOL_GUID));
     if (disk && !disk->Media->ReadOnly && open_root(device, file_system))
         return;
     if (open_if_it_has_our_folder(device, file_system) || search_volumes())
         return;
 
     /* Firmware starts only the drivers that it needs to reach the image. */
-    firmware_find(GUID(EFI_PCI_IO_PROTOCOL_GUID), connect_if_storage);
+    uefi_find(GUID(EFI_PCI_IO_PROTOCOL_GUID), connect_if_storage);
     if (!search_volumes() && disk)
         open_root(device, file_system); /* read-only, which the log will then say */
 }

@@ -1,5 +1,5 @@
 /* UEFI 2, "USB I/O Protocol", and the USB mass storage class's bulk-only transport. */
-#include "boot/usb_cache.h"
+#include "boot/uefi/usb_cache.h"
 
 static EFI_GUID usb_io_guid = {0x2B2F68D6, 0x0CD2, 0x44CF, {0x8E, 0x8B, 0xBB, 0xA2, 0x0B, 0x1B, 0x5B, 0x75}};
 
@@ -129,7 +129,7 @@ static bool execute(struct command_wrapper command, void *ret_data)
     struct status_wrapper status = {0};
 
     /* The firmware's driver uses the stick at this level, so it cannot come between command and status. */
-    EFI_TPL level = firmware_services()->RaiseTPL(TPL_CALLBACK);
+    EFI_TPL level = uefi_services()->RaiseTPL(TPL_CALLBACK);
     bool was_sent = transfer(stick.out, &command, sizeof command);
     if (was_sent && command.data_bytes)
         transfer(stick.in, ret_data, command.data_bytes);
@@ -138,7 +138,7 @@ static bool execute(struct command_wrapper command, void *ret_data)
     bool is_in_step = status.signature == STATUS_SIGNATURE && status.status <= 1;
     if (!is_in_step)
         recover();
-    firmware_services()->RestoreTPL(level);
+    uefi_services()->RestoreTPL(level);
     return is_in_step && !status.status;
 }
 
@@ -165,7 +165,7 @@ void usb_cache_flush(EFI_HANDLE device)
 {
     if (stick.was_asked && !stick.has_cache)
         return;
-    stick.usb = firmware_parent_protocol(device, &usb_io_guid);
+    stick.usb = uefi_parent_protocol(device, &usb_io_guid);
     stick.in = stick.usb ? bulk_endpoint(stick.usb, ENDPOINT_IN) : 0;
     stick.out = stick.usb ? bulk_endpoint(stick.usb, 0) : 0;
     stick.has_cache =
