@@ -6,7 +6,7 @@ LINTERS      := lint/tidy lint/shell lint/format lint/layers
 QUICK_SUITES  = $(LINTERS) $(SIM_TESTS) $(wildcard tests/boot/*.bats tests/tool/*.bats tests/sim/*.bats) $(UNIT_TESTS)
 
 # The long suites start first, longest first, so that neither core is left with one at the end.
-LONG_SUITES := $(patsubst %,tests/full/%.bats,nested selftests faults export% machines machine-code clone whole-machines) \
+LONG_SUITES := $(patsubst %,tests/full/%.bats,whole-machines nested faults machines machine-code policies selftests export% clone) \
     $(patsubst %,tests/full/%.bats,linux-perf cases findings labs patience) lint/tidy lint/shell $(BUILD)/tests/faults_test \
     tests/boot/takeover.bats tests/boot/runs.bats $(BUILD)/tests/history_test
 longest_first = $(foreach suite,$(LONG_SUITES),$(filter $(suite),$1)) $(filter-out $(LONG_SUITES),$1)

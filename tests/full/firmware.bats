@@ -71,3 +71,8 @@ run_c_states() {
 @test "firmware: pmudrill.mb passes the whole battery" {
     build/pmudrill run --firmware bios --pmu intel-core2
 }
+
+@test "firmware: pmudrill.mb runs as a guest of nested KVM" {
+    output=$(build/pmudrill run --nested --firmware bios only=stop/by-zero)
+    has ' platform=kvm .* cpus=2 ' ' boot=multiboot'
+}

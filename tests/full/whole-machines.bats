@@ -12,7 +12,3 @@ use_simulator
         passes --pmu "$name"
     done < <(pmudrill list pmus | grep '^machine-')
 }
-
-@test "whole machines: each policy passes, or fails only as its kernel is known to" {
-    "$ROOT/build/tests/policies_test" 'slow_*'
-}

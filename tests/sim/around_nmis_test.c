@@ -19,6 +19,7 @@ TEST(each_fault_fails_the_scenario_for_its_kind_which_a_healthy_pmu_passes)
     static const char *const cases[][4] = {
         {"amd-zen2", "sign-change-fires", "overflow/any-counter-write", "after-write"},
         {"amd-zen2", "foreign-nmi-silences", "nmi/sampling-goes-on", "no-pmi"},
+        {"intel-skylake", "foreign-nmi-silences", "nmi/interrupts-after-foreign", "no-pmi"},
         {"intel-skylake", "nmi-before-wrap", "control/interrupts", "early"},
         {"amd-zen2", "nmi-before-iret", "nmi/latch", "not-blocked"},
         {"amd-zen2", "latched-nmi-late", "nmi/latch", "latched-late"},

@@ -9,17 +9,14 @@
 #include "tools/vm/locate.h"
 #include "tools/vm/selection.h"
 
-/* A nested guest boots sooner without UEFI, so it has UEFI only if a flag asks for that. */
 static bool choose_firmware(Request *request, const char *name, GError **error)
 {
     if (name && g_ascii_strcasecmp(name, "uefi") != 0 && g_ascii_strcasecmp(name, "bios") != 0)
         return fail(error, "--firmware takes uefi or bios, not '%s'", name);
     if (name)
         request->bios = g_ascii_strcasecmp(name, "bios") == 0;
-    else if (request->image)
-        request->bios = is_multiboot_kernel(request->image, NULL);
     else
-        request->bios = request->nested && !request->ovmf;
+        request->bios = request->image && is_multiboot_kernel(request->image, NULL);
     return !request->bios || !request->ovmf ||
            fail(error, "--ovmf is UEFI firmware, which pmudrill.mb does not use");
 }
@@ -68,8 +65,7 @@ static bool parse_flags(Request *ret, char **argv, GError **error)
                    "Give up after so long (default: after 120 s without a line)"),
         FLAG_VALUE("qemu", &ret->qemu, "PROGRAM",
                    "The QEMU to use (default: $PMUDRILL_QEMU, qemu-system-x86_64)"),
-        FLAG_VALUE("firmware", &firmware, "uefi|bios",
-                   "How the guest boots (default: uefi, and bios with --nested)"),
+        FLAG_VALUE("firmware", &firmware, "uefi|bios", "How the guest boots (default: uefi)"),
         FLAG_VALUE("ovmf", &ret->ovmf, "FILE",
                    "The firmware (default: $PMUDRILL_OVMF, /usr/share/ovmf/OVMF.fd)"),
         FLAG_VALUE("image", &ret->image, "FILE", "Boot another pmudrill.efi or pmudrill.mb"),

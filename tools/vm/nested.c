@@ -50,7 +50,8 @@ static void add_kernel_options(GPtrArray *line, const Request *request)
 {
     g_autofree char *own = request->kernel_options ? g_strjoinv(" ", request->kernel_options) : NULL;
 
-    command_line_printf(line, KERNEL_OPTIONS "%s%s%s",
+    /* With nested paging, SeaBIOS in the guest locks up the emulated host. */
+    command_line_printf(line, KERNEL_OPTIONS "%s%s%s%s", request->bios ? " kvm_amd.npt=0" : "",
                         request->mediated ? " kvm_amd.enable_mediated_pmu=1" : "", own ? " " : "",
                         own ? own : "");
 }

@@ -14,6 +14,7 @@ enum {
 typedef struct request {
     char *pmu, *model_stats;
     GStrv faults, quirks; /* one name each, in lower case; empty if the flag was not given */
+    bool bios;            /* the guest boots pmudrill.mb, and not pmudrill.efi on OVMF */
     bool has_skid;
     uint64_t skid;
     gboolean kvm, force, nested, mediated, move;
@@ -26,7 +27,6 @@ typedef struct request {
     bool is_for_git; /* --bisect was given, even if the flags are wrong */
     uint64_t repeats;
     char *qemu, *ovmf, *image;
-    bool bios; /* the guest boots pmudrill.mb, and not pmudrill.efi on OVMF */
     char *log;
     bool hides_log; /* the log goes only to that file, and not to stdout */
     GStrv scenarios;
