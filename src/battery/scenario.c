@@ -132,11 +132,13 @@ static void calibrate(struct machine *machine, const struct outcome *all)
 }
 
 /* An exception has ended a CPU's job. If an NMI came since that CPU's last window or trial began, it is to
- * blame. */
+ * blame. A machine check comes from elsewhere, at any time. */
 static void blame_nmi_for_exception(const struct machine *machine, struct outcome *all)
 {
+    const uint64_t machine_check = 18;
     const struct runner *runner = machine->runners[all->error.cpu];
-    if (!machine->assignment.is_built_in || runner->probe.nmi.tsc <= runner->probe.main.tsc)
+    if (!machine->assignment.is_built_in || all->error.fault.vector == machine_check ||
+        runner->probe.nmi.tsc <= runner->probe.main.tsc)
         return;
     struct placed_finding placed = {exception_finding(all->error.fault.vector, all->error.fault.rip),
                                     .cpu = all->error.cpu};

@@ -79,7 +79,8 @@ static bool add_programs(Initramfs *archive, const Request *request, const char 
     g_autofree char *image = self ? locate_image(request, error) : NULL;
 
     return image && initramfs_add_program(archive, "/bin/pmudrill", self, error) &&
-           initramfs_add_file(archive, "/image", image, error) &&
+           initramfs_add_file(archive, request->bios ? "/bin/pmudrill.mb" : "/bin/pmudrill.efi", image,
+                              error) &&
            (request->bios || add_ovmf(archive, request, error)) && add_qemu(archive, qemu, error);
 }
 
