@@ -97,7 +97,7 @@ static void add_command(Initramfs *archive, const Request *request)
 {
     g_autoptr(GPtrArray) command = command_line_new();
 
-    command_line_add(command, "pmudrill", "run", "--kvm", "--image=/image",
+    command_line_add(command, "pmudrill", "run", "--kvm",
                      request->bios ? "--firmware=bios" : "--ovmf=/OVMF.fd", NULL);
     command_line_printf(command, "--cpus=%" PRIu64, request->cpus);
     /* The time is kept out here. */
