@@ -138,6 +138,24 @@ TEST(an_nmi_that_the_handlers_early_unmask_repeats_voids_the_trials_expectations
     }
 }
 
+/* The next load then brings an echo, whose flag a new overflow hides. */
+TEST(an_overflow_that_shows_only_after_its_flag_was_cleared_may_still_echo)
+{
+    const unsigned reference = PMU_FIRST_FIXED + 2;
+    for (unsigned clears = 0; clears < 2; clears++) {
+        tell_begin(SKYLAKE);
+        tell_load(reference, -100);
+        tell_control(reference, (struct pmu_config){PMU_REFERENCE_CYCLES, PMU_ALL_RINGS, .interrupt = true,
+                                                    .enabled = true});
+        if (clears)
+            tell_write(ROLE_GLOBAL_CLEAR, BIT(reference));
+        tell_read(reference, 5);
+        tell_load(reference, -100);
+        tell_read(reference, 5);
+        assert_int_equal(OFFERED(REFERENCE_ECHO), clears);
+    }
+}
+
 /* A PMI that has merged with another NMI, and a stop of its counter. */
 static bool merged_pmi_outlives_a_stop(struct stop_habit habit)
 {
@@ -193,6 +211,7 @@ int main(void)
         cmocka_unit_test(each_kind_of_damage_blames_the_platform),
         cmocka_unit_test(a_habit_that_the_cpu_has_never_shown_explains_no_late_nmi),
         cmocka_unit_test(an_nmi_that_the_handlers_early_unmask_repeats_voids_the_trials_expectations),
+        cmocka_unit_test(an_overflow_that_shows_only_after_its_flag_was_cleared_may_still_echo),
         cmocka_unit_test(an_overdue_nmi_does_not_teach_that_pmis_survive_a_stop),
         cmocka_unit_test(a_kind_of_stop_that_always_drops_pmis_ends_their_causes_with_the_trial),
     };

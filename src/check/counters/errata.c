@@ -81,6 +81,9 @@ void echo_overflowed(struct checker *checker, const struct counter *counter)
     allow_hidden_echo(checker, counter);
     checker->counters.echo.earlier = may_echo(checker, counter);
     checker->counters.echo.steps = ECHO_OVERFLOWED;
+    /* A read may show the overflow only after its flag has been cleared. */
+    if (counter->history & CLEARED)
+        take_step(checker, ECHO_CLEARED);
 }
 
 void echo_reloaded(struct checker *checker, const struct counter *counter)
