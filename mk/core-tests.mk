@@ -1,5 +1,5 @@
 # The portable core's tests on the host. Each program takes from the archive only the helpers that it uses.
-CORE_TESTS := $(addsuffix _test,access discovery driver_events driver_handler emit entry explore history checker_counts \
+CORE_TESTS := $(addsuffix _test,access discovery driver_events driver_handler emit entry explore history checker_counts checker_cpu \
                 checker_errata checker_nmis checker_conditions checker_details checker_delivery checker_mixtures checker_states checker_rules checker_samplers limits lib plan policy resume runner schedule script script_errors trace window)
 CORE_TEST_HELPERS := $(patsubst %,$(BUILD)/core-tests/tests/unit/%.o,core_rig fake_hal fake_machine history invariants records stepper)
 
