@@ -81,7 +81,7 @@ as_first_release() {
     drill 1 --pmu intel-skylake --quirk masked-pmi-held policy=linux 'only=case/c-*'
     run -1 pmudrill explain log
     [[ $output == *"This failure is expected: a driver with its switch forgive-same-rip "* && $output != *"case C"* ]]
-    drill 1 --pmu intel-core2 policy=linux-2011 'only=case/c-*'
+    drill 1 --pmu intel-skylake --quirk masked-pmi-held policy=linux-2011 'only=case/c-*'
     run -1 pmudrill explain log
     [[ $output == *"case C"* ]]
 }

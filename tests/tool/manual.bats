@@ -36,7 +36,7 @@ run_examples() {
     cat >bin/qemu-system-x86_64 <<END
 #!/usr/bin/env bash
 set -- "\${@/#kvm/tcg,thread=multi}"
-set -- "\${@/#host,pmu=on/EPYC-Rome,check=off}"
+set -- "\${@/#host,pmu=on*/EPYC-Rome,check=off}"
 exec $(command -v qemu-system-x86_64) "\${@/#\/usr\/lib\/pmudrill/$ROOT/build}" \
     -plugin "$ROOT/build/pmudrill-model.so,pmu=amd-zen2" -append "end=poweroff only=control/*"
 END
