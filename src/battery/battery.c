@@ -142,8 +142,6 @@ static void run_entry(const struct options *options, const struct plan_entry *en
     const struct script_file *body =
         run.scenario.like ? &builtin_files[run.scenario.like - 1] : entry->source;
     end_point(all->finding_count, all->error.kind, all->skip);
-    policy_weaknesses(&run.machine.policy, run.machine.assignment.handler, &run.machine.facts[0].pmu,
-                      &run.weaknesses);
     const struct report report = {
         .weaknesses = &run.weaknesses,
         .is_users = entry->users,
@@ -232,6 +230,8 @@ static bool skipped_all_that_was_asked(const struct options *options)
 
 static void run_plan(const struct options *options)
 {
+    policy_weaknesses(&run.machine.policy, run.machine.assignment.handler, &run.machine.facts[0].pmu,
+                      &run.weaknesses);
     resume(options);
     while (run.progress.done < run.plan.count && !run.result.fatal && !bails(options))
         run_entry(options, &run.plan.entries[run.progress.done]);

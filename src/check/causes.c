@@ -38,7 +38,8 @@ static void remove_cause(struct causes *causes, struct cause *cause)
     *cause = causes->list[--causes->count];
 }
 
-/* A CPU either has a habit or has not. Holding a PMI under the mask is one too. */
+/* Whether this CPU has never needed the tolerance in many chances. A CPU that repeats or holds PMIs does so
+ * often. */
 static bool lacks_habit(const struct checker *checker, enum tolerance tolerance)
 {
     return (tolerance_types[tolerance].is_habit || tolerance == TOLERANCE_AFTER_UNMASK) &&

@@ -1,17 +1,11 @@
 /* Idling, the place of an NMI and the interrupted code, and the statements that scenarios need for those. */
 #include "src/lib/text.h"
-#include "tests/sim/sim.h"
+#include "tests/sim/assertions.h"
 #include "tests/unit/core_test.h"
 
 static struct sim_result run(const char *model, const char *options, const char *drill)
 {
     return sim_run((struct sim_request){model, options, drill, .cpus = 1});
-}
-
-static void assert_ends(struct sim_result result, enum verdict verdict, const char *text)
-{
-    if (result.verdict != verdict || !strstr(result.log, text))
-        fail_msg("expected verdict %d and '%s' in:\n%.3000s", verdict, text, result.log);
 }
 
 TEST(each_fault_fails_the_scenario_for_its_kind_which_a_healthy_pmu_passes)

@@ -1,6 +1,6 @@
 /* Healthy machines that do what nobody promises or relies on: they pass, and the log says what differed. */
 #include "src/lib/text.h"
-#include "tests/sim/sim.h"
+#include "tests/sim/assertions.h"
 #include "tests/unit/core_test.h"
 
 #include <string.h>
@@ -8,12 +8,6 @@
 static struct sim_result run(const char *model, const char *options, const char *drill)
 {
     return sim_run((struct sim_request){model, options, drill, .cpus = 2});
-}
-
-static void assert_ends(struct sim_result result, enum verdict verdict, const char *text)
-{
-    if (result.verdict != verdict || !strstr(result.log, text))
-        fail_msg("expected verdict %d and '%s' in:\n%.3000s", verdict, text, result.log);
 }
 
 TEST(a_difference_is_logged_and_is_a_finding_only_when_strict)

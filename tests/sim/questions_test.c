@@ -1,6 +1,6 @@
 /* What users write themselves: handlers, raw events, samplers and guests; and what they are refused. */
 #include "src/lib/text.h"
-#include "tests/sim/sim.h"
+#include "tests/sim/assertions.h"
 #include "tests/unit/core_test.h"
 
 #define ONE_WRAP "each counter c\nload c -100\nstart c any interrupt\nawait\n"
@@ -17,12 +17,6 @@ static struct sim_result run_own(const char *model, const char *body)
     char drill[1024];
     text_format(drill, sizeof drill, "scenario mine/own\n%s", body);
     return run(model, "only=mine/own", drill);
-}
-
-static void assert_ends(struct sim_result result, enum verdict verdict, const char *text)
-{
-    if (result.verdict != verdict || !strstr(result.log, text))
-        fail_msg("expected verdict %d and '%s' in:\n%s", verdict, text, result.log);
 }
 
 TEST(a_handler_keeps_state_and_sees_the_interrupted_code)

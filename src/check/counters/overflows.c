@@ -60,13 +60,14 @@ static unsigned stop_kind(const struct checker *checker, const struct counter *c
            (counter->number < PMU_FIRST_FIXED ? 16U : 0);
 }
 
-/* If stops nearly always drop the PMI, it is not believed both to survive one and to outlast its trial. */
+/* If stops nearly always drop the PMI, the checker does not accept that PMI after the end of its trial. */
 static bool always_drops(const struct stop_habit *habit)
 {
     return habit->dropped >= DROPS_FOR_A_RULE + (uint64_t)DROPS_FOR_A_SURVIVOR * habit->survived;
 }
 
-/* The PMI was certainly in flight at the stop, so its fate shows what such a stop does at that age. */
+/* The PMI was in flight at the stop. Such PMIs are grouped by the kind of stop and the events since the
+ * overflow. */
 static void weigh_stop(const struct checker *checker, const struct counter *counter, struct cause *cause,
                        uint64_t past_zero)
 {
